@@ -1,0 +1,2 @@
+fieldwalk_library(kernels)
+fieldwalk_embed(fieldwalk_kernels kernel_files *.cl)
