@@ -1,0 +1,101 @@
+#include "frameworks/io/array.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include "frameworks/support/error.hpp"
+
+namespace fieldwalk::io {
+
+std::size_t size_of(Type type) {
+  return visit_type(type, [](auto zero) { return sizeof zero; });
+}
+
+const std::vector<std::string>& type_names() {
+  static const std::vector<std::string> names{"int8",   "uint8", "int16",  "uint16",  "int32",
+                                              "uint32", "int64", "uint64", "float32", "float64"};
+  return names;
+}
+
+const std::string& name_of(Type type) { return type_names()[static_cast<std::size_t>(type)]; }
+
+std::optional<Type> type_named(std::string_view name) {
+  const auto found = std::ranges::find(type_names(), name);
+  if (found == type_names().end()) return std::nullopt;
+  return static_cast<Type>(found - type_names().begin());
+}
+
+std::optional<Type> type_of(char kind, std::size_t bytes) {
+  const char* family = kind == 'i' ? "int" : kind == 'u' ? "uint" : kind == 'f' ? "float" : "";
+  return type_named(fmt::format("{}{}", family, 8 * bytes));
+}
+
+std::size_t element_count(const Shape& shape) {
+  constexpr std::size_t most = std::size_t{1} << 56;
+  std::size_t count = 1;
+  for (const std::size_t length : shape) {
+    if (__builtin_mul_overflow(count, length, &count) || count > most) {
+      throw InputError(fmt::format("the shape {} is larger than any file", to_string(shape)));
+    }
+  }
+  return count;
+}
+
+std::string to_string(const Shape& shape) {
+  std::string text;
+  for (const std::size_t length : shape) text += fmt::format("{}{}", text.empty() ? "" : ", ", length);
+  return "[" + text + "]";
+}
+
+Array::Array(Shape shape, Type type, Reader reader)
+    : shape_(std::move(shape)), type_(type), size_(element_count(shape_)), reader_(std::move(reader)) {}
+
+Array::Array(Shape shape, std::vector<double> values) : Array(std::move(shape), Type::Float64, nullptr) {
+  if (values.size() != size_) throw std::invalid_argument("an array's values do not fill its shape");
+  reader_ = [held = std::make_shared<const std::vector<double>>(std::move(values))](
+                std::size_t first, std::span<std::byte> out) {
+    std::memcpy(out.data(), held->data() + first, out.size());
+  };
+}
+
+Array Array::view(Shape shape, Type type, const void* data) {
+  return {std::move(shape), type, [=](std::size_t first, std::span<std::byte> out) {
+            std::memcpy(out.data(), static_cast<const std::byte*>(data) + first * size_of(type), out.size());
+          }};
+}
+
+void Array::read_bytes(std::size_t first, std::span<std::byte> out) const {
+  if (first > size_ || out.size() > (size_ - first) * size_of(type_) || out.size() % size_of(type_) != 0) {
+    throw std::out_of_range("a block lies outside its array");
+  }
+  if (!out.empty()) reader_(first, out);
+}
+
+void Array::read(std::size_t first, std::span<double> out) const {
+  if (type_ == Type::Float64) return read_bytes(first, std::as_writable_bytes(out));
+  visit_type(type_, [&](auto zero) {
+    std::vector<decltype(zero)> stored(std::min<std::size_t>(out.size(), 1 << 20));
+    for (std::size_t done = 0; done < out.size(); done += stored.size()) {
+      const auto block = std::span(stored).first(std::min(stored.size(), out.size() - done));
+      read_bytes(first + done, std::as_writable_bytes(block));
+      std::copy(block.begin(), block.end(), out.begin() + done);
+    }
+  });
+}
+
+std::vector<double> Array::values() const {
+  std::vector<double> all(size_);
+  read(0, all);
+  return all;
+}
+
+Array Array::reshaped(Shape shape) const {
+  if (element_count(shape) != size_) throw std::invalid_argument("reshaping would change an array's size");
+  return {std::move(shape), type_, reader_};
+}
+
+}  // namespace fieldwalk::io

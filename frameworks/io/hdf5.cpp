@@ -1,0 +1,138 @@
+#include "frameworks/io/hdf5.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "frameworks/support/error.hpp"
+
+#ifndef H5_HAVE_THREADSAFE
+#error "fieldwalk reads traces while it writes results, so it needs a thread-safe build of HDF5"
+#endif
+
+namespace fieldwalk::io::hdf5 {
+namespace {
+
+Type stored_type(hid_t dataset, const std::string& name) {
+  Handle type(H5Dget_type(dataset), "read a dataset's type");
+  if (H5Tget_class(type) == H5T_ENUM) type = Handle(H5Tget_super(type), "read a dataset's type");
+  if (H5Tget_class(type) == H5T_FLOAT) return H5Tget_size(type) <= 4 ? Type::Float32 : Type::Float64;
+  if (H5Tget_class(type) == H5T_INTEGER) {
+    return type_of(H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i', H5Tget_size(type)).value_or(Type::Int64);
+  }
+  throw Error(fmt::format("dataset '{}' holds {}", name,
+                          H5Tget_class(type) == H5T_STRING
+                              ? "text; list its values in `levels` to number them"
+                              : "neither integers nor real numbers"));
+}
+
+void require_filters(hid_t dataset, const std::string& name) {
+  const Handle creation(H5Dget_create_plist(dataset), "read a dataset's properties");
+  for (int index = 0; index < H5Pget_nfilters(creation); ++index) {
+    std::array<char, 128> label{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(creation, index, nullptr, nullptr, nullptr, label.size() - 1, label.data(), nullptr);
+    if (H5Zfilter_avail(filter) <= 0) {
+      throw Error(
+          fmt::format("dataset '{}' is compressed with the filter '{}' (number {}), which is not installed; "
+                      "set HDF5_PLUGIN_PATH to the folder of its plugin",
+                      name, label.data(), filter));
+    }
+  }
+}
+
+/// Selects a run of the flattened dataset, as at most two boxes for each axis.
+void select_run(hid_t space, const Shape& shape, std::size_t first, std::size_t count) {
+  H5S_seloper_t operation = H5S_SELECT_SET;
+  while (count > 0) {
+    std::vector<hsize_t> start(shape.size());
+    std::vector<hsize_t> extent(shape.size(), 1);
+    for (std::size_t axis = shape.size(), rest = first; axis-- > 0; rest /= shape[axis]) {
+      start[axis] = rest % shape[axis];
+    }
+    std::size_t taken = 1;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      extent[axis] = std::min<hsize_t>(shape[axis] - start[axis], count / taken);
+      taken *= extent[axis];
+      if (extent[axis] < shape[axis]) break;
+    }
+    check(H5Sselect_hyperslab(space, operation, start.data(), nullptr, extent.data(), nullptr),
+          "select a block");
+    operation = H5S_SELECT_OR;
+    first += taken;
+    count -= taken;
+  }
+}
+
+std::string file_name(hid_t object) {
+  std::string name(std::max<ssize_t>(H5Fget_name(object, nullptr, 0), 0), '\0');
+  H5Fget_name(object, name.data(), name.size() + 1);
+  return name;
+}
+
+}  // namespace
+
+void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
+void fail(std::string_view action) {
+  std::string cause;
+  const auto keep_first = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
+    auto& kept = *static_cast<std::string*>(text);
+    if (kept.empty() && error->desc != nullptr) kept = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
+  throw Error(fmt::format("cannot {}{}{}", action, cause.empty() ? "" : ": ", cause));
+}
+
+hid_t native_type(Type type) {
+  const std::array types{H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
+                         H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
+                         H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+  return types[static_cast<std::size_t>(type)];
+}
+
+Shape shape_of(hid_t dataset) {
+  const Handle space(H5Dget_space(dataset), "read a dataset's shape");
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  std::array<hsize_t, H5S_MAX_RANK> lengths{};
+  const int rank = check(H5Sget_simple_extent_dims(space, lengths.data(), nullptr), "read a dataset's shape");
+  return {lengths.begin(), lengths.begin() + rank};
+}
+
+Handle open_for_reading(const std::string& path) {
+  silence();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS), "make a property list");
+  check(H5Pset_file_locking(access, false, true), "turn off file locking");
+  hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+  if (file < 0) file = H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
+  return {file, "open it as HDF5"};
+}
+
+Array open_array(hid_t location, const std::string& name) {
+  // The cache holds a compressed chunk that spans several blocks, so that it is inflated once.
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS), "make a property list");
+  H5Pset_chunk_cache(access, 10007, std::size_t{64} << 20, 1);
+  const auto dataset = std::make_shared<const Handle>(H5Dopen2(location, name.c_str(), access),
+                                                      fmt::format("open dataset '{}'", name));
+  const Type type = stored_type(*dataset, name);
+  require_filters(*dataset, name);
+  const Shape shape = shape_of(*dataset);
+  return {shape, type, [=](std::size_t first, std::span<std::byte> out) {
+            silence();
+            try {
+              const hsize_t count = out.size() / size_of(type);
+              const Handle memory(H5Screate_simple(1, &count, nullptr), "describe a block");
+              const Handle space(H5Dget_space(*dataset), "read a dataset's shape");
+              if (!shape.empty()) select_run(space, shape, first, count);
+              check(H5Dread(*dataset, native_type(type), memory, space, H5P_DEFAULT, out.data()),
+                    "read dataset '" + name + "'");
+            } catch (const Error& error) {
+              throw InputError({file_name(*dataset)}, error.what());
+            }
+          }};
+}
+
+}  // namespace fieldwalk::io::hdf5
