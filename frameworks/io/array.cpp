@@ -51,8 +51,12 @@ std::string to_string(const Shape& shape) {
   return "[" + text + "]";
 }
 
-Array::Array(Shape shape, Type type, Reader reader)
-    : shape_(std::move(shape)), type_(type), size_(element_count(shape_)), reader_(std::move(reader)) {}
+Array::Array(Shape shape, Type type, Reader reader, Access access)
+    : shape_(std::move(shape)),
+      type_(type),
+      size_(element_count(shape_)),
+      reader_(std::move(reader)),
+      access_(access) {}
 
 Array::Array(Shape shape, std::vector<double> values) : Array(std::move(shape), Type::Float64, nullptr) {
   if (values.size() != size_) throw std::invalid_argument("an array's values do not fill its shape");
@@ -95,7 +99,7 @@ std::vector<double> Array::values() const {
 
 Array Array::reshaped(Shape shape) const {
   if (element_count(shape) != size_) throw std::invalid_argument("reshaping would change an array's size");
-  return {std::move(shape), type_, reader_};
+  return {std::move(shape), type_, reader_, access_};
 }
 
 }  // namespace fieldwalk::io

@@ -66,7 +66,10 @@ class Array {
   /// Fills `out` with the elements from `first` on, in the stored type and the host's byte order.
   using Reader = std::function<void(std::size_t first, std::span<std::byte> out)>;
 
-  Array(Shape shape, Type type, Reader reader);
+  /// Whether threads gain from reading different blocks at once, or the source is best read in order.
+  enum class Access { Parallel, Sequential };
+
+  Array(Shape shape, Type type, Reader reader, Access access = Access::Parallel);
   /// Takes over values in memory.
   Array(Shape shape, std::vector<double> values);
   /// Refers to memory that the caller keeps alive.
@@ -75,6 +78,7 @@ class Array {
   const Shape& shape() const { return shape_; }
   Type type() const { return type_; }
   std::size_t size() const { return size_; }
+  Access access() const { return access_; }
 
   /// Fills `out` with the elements from `first` on, in the stored type.
   void read_bytes(std::size_t first, std::span<std::byte> out) const;
@@ -91,6 +95,7 @@ class Array {
   Type type_;
   std::size_t size_;
   Reader reader_;
+  Access access_;
 };
 
 }  // namespace fieldwalk::io

@@ -16,7 +16,7 @@ struct Selection {
   std::optional<std::string> name;      ///< A column's header, a JSON key, an NPZ member or an HDF5 path.
   std::optional<std::size_t> position;  ///< Or its place in `names()`.
   std::vector<std::string> levels;      ///< Turns text into 0, 1, ...
-  /// Keeps these indices of the first axis. A table's other rows may then hold anything.
+  /// Keeps these ascending indices of the first axis. A table's other rows may then hold anything.
   std::optional<std::vector<std::size_t>> rows;
 };
 

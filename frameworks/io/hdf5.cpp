@@ -66,12 +66,6 @@ void select_run(hid_t space, const Shape& shape, std::size_t first, std::size_t 
   }
 }
 
-std::string file_name(hid_t object) {
-  std::string name(std::max<ssize_t>(H5Fget_name(object, nullptr, 0), 0), '\0');
-  H5Fget_name(object, name.data(), name.size() + 1);
-  return name;
-}
-
 }  // namespace
 
 void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
@@ -102,6 +96,12 @@ Shape shape_of(hid_t dataset) {
   return {lengths.begin(), lengths.begin() + rank};
 }
 
+std::string file_name(hid_t object) {
+  std::string name(std::max<ssize_t>(H5Fget_name(object, nullptr, 0), 0), '\0');
+  H5Fget_name(object, name.data(), name.size() + 1);
+  return name;
+}
+
 Handle open_for_reading(const std::string& path) {
   silence();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), "make a property list");
@@ -120,7 +120,8 @@ Array open_array(hid_t location, const std::string& name) {
   const Type type = stored_type(*dataset, name);
   require_filters(*dataset, name);
   const Shape shape = shape_of(*dataset);
-  return {shape, type, [=](std::size_t first, std::span<std::byte> out) {
+  return {shape, type,
+          [=](std::size_t first, std::span<std::byte> out) {
             silence();
             try {
               const hsize_t count = out.size() / size_of(type);
@@ -132,7 +133,8 @@ Array open_array(hid_t location, const std::string& name) {
             } catch (const Error& error) {
               throw InputError({file_name(*dataset)}, error.what());
             }
-          }};
+          },
+          Array::Access::Sequential};
 }
 
 }  // namespace fieldwalk::io::hdf5

@@ -54,6 +54,8 @@ class Handle {
 
 hid_t native_type(Type type);
 Shape shape_of(hid_t dataset);
+/// The path of the file that holds an object.
+std::string file_name(hid_t object);
 
 /// Opens a file for reading without locking it, in SWMR mode if a writer holds it or was killed.
 Handle open_for_reading(const std::string& path);

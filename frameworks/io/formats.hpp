@@ -1,0 +1,16 @@
+#pragma once
+
+#include "frameworks/io/data_file.hpp"
+
+/// The readers behind DataFile::open, one source file each.
+namespace fieldwalk::io {
+
+std::unique_ptr<DataFile> open_table(const std::filesystem::path& path);
+std::unique_ptr<DataFile> open_json(const std::filesystem::path& path);
+std::unique_ptr<DataFile> open_npy(const std::filesystem::path& path);
+std::unique_ptr<DataFile> open_npz(const std::filesystem::path& path);
+std::unique_ptr<DataFile> open_hdf5(const std::filesystem::path& path);
+std::unique_ptr<DataFile> open_tiff(const std::filesystem::path& path);
+std::unique_ptr<DataFile> open_audio(const std::filesystem::path& path);
+
+}  // namespace fieldwalk::io

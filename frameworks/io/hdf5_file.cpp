@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "frameworks/io/binary_file.hpp"
+#include "frameworks/io/formats.hpp"
+#include "frameworks/io/hdf5.hpp"
+
+namespace fieldwalk::io {
+namespace {
+
+using hdf5::Handle;
+
+class Hdf5File : public DataFile {
+ public:
+  explicit Hdf5File(const std::filesystem::path& path) : DataFile(path) {
+    const auto add_dataset = [](hid_t group, const char* name, const H5L_info_t* /*link*/,
+                                void* names) -> herr_t {
+      const hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+      if (object < 0) return 0;
+      if (H5Iget_type(object) == H5I_DATASET)
+        static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+      return H5Oclose(object);
+    };
+    try {
+      file_ = hdf5::open_for_reading(path.string());
+      hdf5::check(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, add_dataset, &names_), "list its datasets");
+    } catch (const hdf5::Error& error) {
+      fail(error.what());
+    }
+  }
+
+ private:
+  Array numbers(std::size_t position) const override try {
+    Array array = hdf5::open_array(file_, names_[position]);
+    // HDF5 lets one thread in at a time, so a dataset that lies in one piece is read from the file itself.
+    const Handle dataset(H5Dopen2(file_, names_[position].c_str(), H5P_DEFAULT), "open a dataset");
+    const Handle type(H5Dget_type(dataset), "read a dataset's type");
+    const haddr_t offset = H5Dget_offset(dataset);
+    if (offset == HADDR_UNDEF || H5Dget_storage_size(dataset) == 0 ||
+        H5Tequal(type, hdf5::native_type(array.type())) <= 0) {
+      return array;
+    }
+    return contiguous_array(hdf5::file_name(dataset), offset, array.shape(), array.type(),
+                            std::endian::native);
+  } catch (const hdf5::Error& error) {
+    fail(error.what());
+  }
+
+  std::vector<std::string> texts(std::size_t position) const override try {
+    const Handle dataset(H5Dopen2(file_, names_[position].c_str(), H5P_DEFAULT), "open a dataset");
+    const Handle type(H5Dget_type(dataset), "read a dataset's type");
+    const Shape shape = hdf5::shape_of(dataset);
+    if (H5Tget_class(type) != H5T_STRING || shape.size() != 1) return DataFile::texts(position);
+    const std::size_t item = H5Tget_size(type);
+    std::vector<char> items(element_count({shape[0], item}));
+    hdf5::check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items.data()),
+                "read a dataset of text");
+    std::vector<std::string> words(shape[0]);
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      const char* at = &items[index * item];
+      if (H5Tis_variable_str(type) > 0) {
+        char* word = nullptr;
+        std::memcpy(&word, at, sizeof word);
+        if (word != nullptr) words[index] = word;
+        H5free_memory(word);
+      } else {
+        words[index].assign(at, strnlen(at, item));
+        words[index].erase(words[index].find_last_not_of(' ') + 1);
+      }
+    }
+    return words;
+  } catch (const hdf5::Error& error) {
+    fail(error.what());
+  }
+
+  Handle file_;
+};
+
+}  // namespace
+
+std::unique_ptr<DataFile> open_hdf5(const std::filesystem::path& path) {
+  return std::make_unique<Hdf5File>(path);
+}
+
+}  // namespace fieldwalk::io
