@@ -1,0 +1,1 @@
+fieldwalk_library(grid PUBLIC fieldwalk::support)
