@@ -43,26 +43,12 @@ void require_filters(hid_t dataset, const std::string& name) {
   }
 }
 
-/// Selects a run of the flattened dataset, as at most two boxes for each axis.
 void select_run(hid_t space, const Shape& shape, std::size_t first, std::size_t count) {
   H5S_seloper_t operation = H5S_SELECT_SET;
-  while (count > 0) {
-    std::vector<hsize_t> start(shape.size());
-    std::vector<hsize_t> extent(shape.size(), 1);
-    for (std::size_t axis = shape.size(), rest = first; axis-- > 0; rest /= shape[axis]) {
-      start[axis] = rest % shape[axis];
-    }
-    std::size_t taken = 1;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      extent[axis] = std::min<hsize_t>(shape[axis] - start[axis], count / taken);
-      taken *= extent[axis];
-      if (extent[axis] < shape[axis]) break;
-    }
-    check(H5Sselect_hyperslab(space, operation, start.data(), nullptr, extent.data(), nullptr),
+  for (const Box& box : boxes_of_run(shape, first, count)) {
+    check(H5Sselect_hyperslab(space, operation, box.start.data(), nullptr, box.extent.data(), nullptr),
           "select a block");
     operation = H5S_SELECT_OR;
-    first += taken;
-    count -= taken;
   }
 }
 
@@ -102,11 +88,32 @@ std::string file_name(hid_t object) {
   return name;
 }
 
+std::vector<Box> boxes_of_run(const Shape& shape, std::size_t first, std::size_t count) {
+  std::vector<Box> boxes;
+  while (count > 0) {
+    Box box{std::vector<hsize_t>(shape.size()), std::vector<hsize_t>(shape.size(), 1), 1};
+    for (std::size_t axis = shape.size(), rest = first; axis-- > 0; rest /= shape[axis]) {
+      box.start[axis] = rest % shape[axis];
+    }
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      box.extent[axis] = std::min<hsize_t>(shape[axis] - box.start[axis], count / box.size);
+      box.size *= box.extent[axis];
+      if (box.extent[axis] < shape[axis]) break;
+    }
+    first += box.size;
+    count -= box.size;
+    boxes.push_back(std::move(box));
+  }
+  return boxes;
+}
+
 Handle open_for_reading(const std::string& path) {
   silence();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), "make a property list");
   check(H5Pset_file_locking(access, false, true), "turn off file locking");
   hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+  // HDF5 doubles its wait after each bad checksum, from 1 ns: its default of 100 attempts never ends.
+  check(H5Pset_metadata_read_attempts(access, 30), "limit retries");
   if (file < 0) file = H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
   return {file, "open it as HDF5"};
 }

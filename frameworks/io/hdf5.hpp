@@ -57,6 +57,14 @@ Shape shape_of(hid_t dataset);
 /// The path of the file that holds an object.
 std::string file_name(hid_t object);
 
+/// A hyperslab, and the number of its elements.
+struct Box {
+  std::vector<hsize_t> start, extent;
+  std::size_t size;
+};
+/// A run of the flattened array as boxes, in order: at most two for each axis.
+std::vector<Box> boxes_of_run(const Shape& shape, std::size_t first, std::size_t count);
+
 /// Opens a file for reading without locking it, in SWMR mode if a writer holds it or was killed.
 Handle open_for_reading(const std::string& path);
 
