@@ -134,9 +134,12 @@ ResultFile::~ResultFile() {
   if (!parts_) return;
   try {
     parts_->jobs.drain();
-    if (parts_->draft.empty()) return close();
-    parts_->store->file = {};
-    std::filesystem::remove(parts_->draft);
+    if (parts_->draft.empty()) {
+      close();
+    } else {
+      parts_->store->file = {};
+      std::filesystem::remove(parts_->draft);
+    }
   } catch (const std::exception&) {
     // The file stays as a kill would leave it.
     return;
