@@ -22,7 +22,8 @@ bool continues_character(char byte) { return (static_cast<unsigned char>(byte) &
 struct Cursor {
   void step(std::size_t characters = 1) {
     for (; characters > 0 && !rest.empty(); --characters) {
-      position = rest[0] == '\n' ? Position{position.line + 1, 1} : Position{position.line, position.column + 1};
+      position =
+          rest[0] == '\n' ? Position{position.line + 1, 1} : Position{position.line, position.column + 1};
       do {
         rest.remove_prefix(1);
       } while (!rest.empty() && continues_character(rest[0]));
@@ -84,7 +85,8 @@ class TomlDocument {
 
   Value convert(const toml::node& node, int depth) const {
     Value value{.source = name_, .position = depth == 0 ? Position{} : position_of(node.source())};
-    if (depth > deepest_nesting) fail(value.position, fmt::format("more than {} levels deep", deepest_nesting));
+    if (depth > deepest_nesting)
+      fail(value.position, fmt::format("more than {} levels deep", deepest_nesting));
     if (const toml::table* table = node.as_table()) {
       for (const auto& [key, member] : *table) {
         value.items.push_back(convert(member, depth + 1));
@@ -129,7 +131,9 @@ std::string toml_scalar(const Scalar& scalar) {
 }
 
 std::string toml_key(const std::string& key) {
-  const auto is_bare = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_' || c == '-'); };
+  const auto is_bare = [](unsigned char c) {
+    return c < 128 && (std::isalnum(c) != 0 || c == '_' || c == '-');
+  };
   return !key.empty() && std::all_of(key.begin(), key.end(), is_bare) ? key : toml_scalar(key);
 }
 
@@ -151,7 +155,9 @@ std::string toml_inline(const Value& value) {
   return value.is<Value::List>() ? "[" + text + "]" : text.empty() ? "{}" : "{ " + text + " }";
 }
 
-std::string toml_line(const Value& member) { return toml_key(member.key) + " = " + toml_inline(member) + "\n"; }
+std::string toml_line(const Value& member) {
+  return toml_key(member.key) + " = " + toml_inline(member) + "\n";
+}
 
 std::string toml_section(const std::string& header, const Value& table) {
   std::string text = "\n" + header + "\n";
@@ -200,7 +206,8 @@ std::string to_toml(const Value& table) {
     if (is_table(member)) {
       if (!member.items.empty()) sections += toml_section("[" + toml_key(member.key) + "]", member);
     } else if (!member.items.empty() && std::all_of(member.items.begin(), member.items.end(), is_table)) {
-      for (const Value& item : member.items) sections += toml_section("[[" + toml_key(member.key) + "]]", item);
+      for (const Value& item : member.items)
+        sections += toml_section("[[" + toml_key(member.key) + "]]", item);
     } else {
       keys += toml_line(member);
     }

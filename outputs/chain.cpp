@@ -97,7 +97,8 @@ StoredChain StoredChain::read(const ResultReader& result) {
           .accepted = result.array("/mcmc/accepted")};
 }
 
-ChainWriter::ChainWriter(ResultFile& result, ChainLayout layout) : result_(&result), layout_(std::move(layout)) {
+ChainWriter::ChainWriter(ResultFile& result, ChainLayout layout)
+    : result_(&result), layout_(std::move(layout)) {
   const std::size_t walkers = layout_.walkers;
   // netCDF readers want every axis of every dataset named by a scale in the dataset's own group.
   for (const std::string group : {"/mcmc", "/posterior", "/sample_stats"}) {

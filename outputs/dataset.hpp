@@ -12,8 +12,7 @@ namespace fieldwalk::outputs {
 
 /// The stored type of a C++ number.
 template <class T>
-  requires std::is_arithmetic_v<T>
-io::Type type_for() {
+requires std::is_arithmetic_v<T> io::Type type_for() {
   return *io::type_of(std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u', sizeof(T));
 }
 

@@ -99,7 +99,8 @@ Dataset ResultFile::stream(const std::string& path, io::Type type, const io::Sha
 Dataset ResultFile::fixed(const std::string& path, io::Type type, const io::Shape& shape) {
   if (parts_->may_create()) {
     const std::size_t rows = std::max<std::size_t>(shape.at(0), 1);
-    StoredRows::create(*parts_->store, path, type, {shape.begin() + 1, shape.end()}, largest_chunk_bytes, rows);
+    StoredRows::create(*parts_->store, path, type, {shape.begin() + 1, shape.end()}, largest_chunk_bytes,
+                       rows);
   }
   return Dataset(parts_->open_rows(path));
 }

@@ -104,7 +104,8 @@ void LockedFile::sync() const {
 
 void LockedFile::fail(std::string_view action) const {
   const int cause = errno;
-  throw std::system_error(cause, std::generic_category(), fmt::format("cannot {} {}", action, name_.string()));
+  throw std::system_error(cause, std::generic_category(),
+                          fmt::format("cannot {} {}", action, name_.string()));
 }
 
 }  // namespace fieldwalk::outputs

@@ -112,10 +112,13 @@ struct StateLoader final : State {
 
 }  // namespace
 
-std::string slot_path(int slot, std::string_view kind) { return fmt::format("/checkpoints/{}/{}", slot, kind); }
+std::string slot_path(int slot, std::string_view kind) {
+  return fmt::format("/checkpoints/{}/{}", slot, kind);
+}
 
 std::string Record::encode() const {
-  Json json = Report{report.solver, report.status, {.warnings = report.summary.warnings}, report.seconds}.json();
+  Json json =
+      Report{report.solver, report.status, {.warnings = report.summary.warnings}, report.seconds}.json();
   json["summary"] = report.summary.values;
   json["text"] = report.summary.text;
   json["generation"] = generation;

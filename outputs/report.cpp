@@ -7,7 +7,8 @@
 namespace fieldwalk::outputs {
 
 const std::string& name_of(Status status) {
-  static const std::array<std::string, 5> names{"running", "complete", "unconverged", "interrupted", "failed"};
+  static const std::array<std::string, 5> names{"running", "complete", "unconverged", "interrupted",
+                                                "failed"};
   return names[static_cast<std::size_t>(status)];
 }
 

@@ -157,8 +157,10 @@ void ResultFile::start(const Report& report, const Json& notes) {
   attribute("/", "format_version", format_version);
   text("/status", name_of(report.status), 16);
   for (const int slot : {0, 1}) {
-    StoredRows::create(*parts.store, slot_path(slot, "record"), io::Type::UInt8, {}, 2 * Store::page_bytes, 0);
-    StoredRows::create(*parts.store, slot_path(slot, "state"), io::Type::UInt8, {}, 64 * Store::page_bytes, 0);
+    StoredRows::create(*parts.store, slot_path(slot, "record"), io::Type::UInt8, {}, 2 * Store::page_bytes,
+                       0);
+    StoredRows::create(*parts.store, slot_path(slot, "state"), io::Type::UInt8, {}, 64 * Store::page_bytes,
+                       0);
   }
   parts.open_slots();
   // With no state to restore, a resumed run starts afresh, so this record counts no rows.
@@ -187,6 +189,7 @@ std::shared_future<void> ResultFile::in_background(std::function<void()> job) {
 }
 
 void ResultFile::wait() {
+  if (!parts_) return;
   if (const std::exception_ptr error = parts_->jobs.drain()) std::rethrow_exception(error);
 }
 
@@ -200,14 +203,16 @@ ResultReader ResultFile::reader() {
 bool ResultFile::restore(const std::function<void(State&)>& visit) {
   const Record& last = parts_->last;
   if (last.state_slot < 0) return false;
-  load_state(io::hdf5::open_array(parts_->store->file, slot_path(last.state_slot, "state")), last.state, visit);
+  load_state(io::hdf5::open_array(parts_->store->file, slot_path(last.state_slot, "state")), last.state,
+             visit);
   return true;
 }
 
-void ResultFile::checkpoint(const Report& report, const Json& notes, const std::function<void(State&)>& visit) {
+void ResultFile::checkpoint(const std::function<void(State&)>& visit, const std::function<Report()>& report,
+                            const Json& notes) {
   Parts& parts = *parts_;
   wait();
-  Record next{.report = report, .notes = notes, .state_slot = parts.last.state_slot == 0 ? 1 : 0};
+  Record next{.state_slot = parts.last.state_slot == 0 ? 1 : 0};
   next.state = save_state(*parts.states[next.state_slot], visit);
   wait();
   for (const auto& [path, rows] : parts.datasets) {
@@ -218,6 +223,8 @@ void ResultFile::checkpoint(const Report& report, const Json& notes, const std::
   for (const auto& entry : parts.datasets) entry.second->flushed();
   parts.write_counters();
   parts.store->flush();
+  next.report = report();
+  next.notes = notes;
   parts.commit(std::move(next));
 }
 

@@ -21,8 +21,8 @@ namespace fieldwalk::outputs {
 struct AsciiText {
   std::string text;
 };
-using Attribute =
-    std::variant<std::int64_t, double, std::string, AsciiText, std::vector<std::int64_t>, std::vector<double>>;
+using Attribute = std::variant<std::int64_t, double, std::string, AsciiText, std::vector<std::int64_t>,
+                               std::vector<double>>;
 
 /// Part of each row of a dataset, under another shape.
 struct View {
@@ -89,8 +89,10 @@ class ResultFile {
   void replace_text(const std::string& path, const std::string& text);
   /// Gives the checkpoint's state to `visit`. False if no state was saved yet.
   bool restore(const std::function<void(State&)>& visit);
-  /// Makes all rows, the state that `visit` names and the report durable together.
-  void checkpoint(const Report& report, const Json& notes, const std::function<void(State&)>& visit);
+  /// Makes all rows, the state that `visit` names and the report durable together. The report is asked
+  /// for last, so that its time includes the writing.
+  void checkpoint(const std::function<void(State&)>& visit, const std::function<Report()>& report,
+                  const Json& notes);
   /// Changes the report of the last checkpoint. Unless the run goes on, the rows written since are dropped.
   void amend(const Report& report, const Json& notes);
   /// After this, the file opens in any HDF5 program.

@@ -41,13 +41,11 @@ class State {
   }
   /// A number, an enum, or a struct of them.
   template <class T>
-    requires std::is_trivially_copyable_v<T>
-  void value(std::string_view name, T& value) {
-    bytes(name, std::as_writable_bytes(std::span(&value, 1)));
-  }
+  requires std::is_trivially_copyable_v<T>
+  void value(std::string_view name, T& value) { bytes(name, std::as_writable_bytes(std::span(&value, 1))); }
   /// A std::vector of such values, or a std::string. Restoring sets its length.
   template <class List>
-    requires std::is_trivially_copyable_v<typename List::value_type>
+  requires std::is_trivially_copyable_v<typename List::value_type>
   void list(std::string_view name, List& values) {
     if (restoring()) values.resize(saved_bytes(name) / sizeof(typename List::value_type));
     bytes(name, std::as_writable_bytes(std::span(values)));

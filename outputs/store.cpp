@@ -160,7 +160,8 @@ void StoredRows::set_extent(std::size_t rows) {
   extent_ = rows;
 }
 
-void StoredRows::write(std::size_t first, io::Type type, const void* values, std::size_t count, bool reserve) {
+void StoredRows::write(std::size_t first, io::Type type, const void* values, std::size_t count,
+                       bool reserve) {
   if (count == 0) return;
   const std::scoped_lock lock(store_->mutex);
   io::hdf5::silence();
@@ -179,7 +180,8 @@ void StoredRows::write(std::size_t first, io::Type type, const void* values, std
                         "describe a block");
     check(H5Sselect_hyperslab(space, H5S_SELECT_SET, box.start.data(), nullptr, box.extent.data(), nullptr),
           "select a block");
-    check(H5Dwrite(dataset_, io::hdf5::native_type(type), memory, space, H5P_DEFAULT, next), "write " + path_);
+    check(H5Dwrite(dataset_, io::hdf5::native_type(type), memory, space, H5P_DEFAULT, next),
+          "write " + path_);
     next += box.size * io::size_of(type);
   }
   size_ = std::max(size_, end);

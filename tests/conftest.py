@@ -172,7 +172,9 @@ class Program:
 
 
 def _sets(values):
-    return [f"--set={key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in (values or {}).items()]
+    return [
+        f"--set={key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in (values or {}).items()
+    ]
 
 
 @pytest.fixture

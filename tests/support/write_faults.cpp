@@ -35,7 +35,8 @@ bool is_result(std::string_view path) { return path.ends_with(".h5") || path.end
 
 bool is_result(int descriptor) {
   std::error_code ignored;
-  return is_result(std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored).native());
+  return is_result(
+      std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored).native());
 }
 
 template <class Function>
