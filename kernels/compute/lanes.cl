@@ -1,3 +1,4 @@
+#pragma once
 // The types that kernels are written over. A `lane` holds LANES values of type `real`: one on a GPU, a
 // vector on a CPU, whose compiler does not vectorise calls such as exp() across work-items.
 // `wide` is the type for long sums: float64 wherever the device has it.
