@@ -1,0 +1,1 @@
+fieldwalk_library(formula fieldwalk::support fieldwalk::io)
