@@ -188,8 +188,11 @@ std::shared_future<void> ResultFile::in_background(std::function<void()> job) {
   return parts_->jobs.push(std::move(job));
 }
 
+void ResultFile::wait(std::nothrow_t /*ignore_errors*/) {
+  if (parts_) parts_->jobs.drain();
+}
+
 void ResultFile::wait() {
-  if (!parts_) return;
   if (const std::exception_ptr error = parts_->jobs.drain()) std::rethrow_exception(error);
 }
 

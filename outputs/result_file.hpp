@@ -70,6 +70,7 @@ class ResultFile {
   std::shared_future<void> in_background(std::function<void()> job);
   /// Waits for those jobs, and throws what any of them threw.
   void wait();
+  void wait(std::nothrow_t /*ignore_errors*/);
   /// The rows written so far, after `wait()`. It lasts until the file starts or closes.
   ResultReader reader();
 

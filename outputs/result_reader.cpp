@@ -29,6 +29,16 @@ std::string read_text_attribute(hid_t file, const std::string& object, const std
   return text;
 }
 
+Handle open_result(const std::string& path) {
+  try {
+    return io::hdf5::open_for_reading(path);
+  } catch (const io::hdf5::Error& error) {
+    if (!std::string_view(error.what()).ends_with("not already open for SWMR writing")) throw;
+    throw InputError({path},
+                     "another process is writing this file, or died while it did (`h5clear -s` mends that)");
+  }
+}
+
 bool says_result(hid_t file) {
   return H5Aexists(file, "format") > 0 && read_text_attribute(file, "/", "format") == "fieldwalk";
 }
@@ -74,7 +84,7 @@ ResultReader::ResultReader(const std::filesystem::path& path) {
   if (H5Fis_hdf5(path.c_str()) == 0) throw InputError(where, "this is not a fieldwalk result");
 
   contents->guarded([&] {
-    contents->owned = io::hdf5::open_for_reading(contents->name);
+    contents->owned = open_result(contents->name);
     contents->file = contents->owned;
     haddr_t end = 0;
     check(H5Fget_eoa(contents->file, &end), "measure it");

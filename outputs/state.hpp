@@ -50,6 +50,13 @@ class State {
     if (restoring()) values.resize(saved_bytes(name) / sizeof(typename List::value_type));
     bytes(name, std::as_writable_bytes(std::span(values)));
   }
+  /// The whole of a device buffer, which has its size already.
+  template <class Buffer>
+  void buffer(std::string_view name, const Buffer& memory) {
+    blocks(name, memory.bytes(), [&](std::size_t offset, std::span<std::byte> block) {
+      restoring() ? memory.write_bytes(block, offset) : memory.read_bytes(block, offset);
+    });
+  }
 };
 
 }  // namespace fieldwalk::outputs

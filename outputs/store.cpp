@@ -170,20 +170,10 @@ void StoredRows::write(std::size_t first, io::Type type, const void* values, std
   if (reserve && end > size_) store_->reserve((end - size_) * element_bytes_ + 2 * largest_chunk_bytes);
   set_extent(std::max(extent_, pieces(end, row_size_)));
 
-  io::Shape shape{extent_};
-  shape.insert(shape.end(), row_shape_.begin(), row_shape_.end());
-  const Handle space(H5Dget_space(dataset_), "read the shape of " + path_);
-  const auto* next = static_cast<const std::byte*>(values);
-  // Box by box, with the same shape in memory and in the file, which is HDF5's fast path.
-  for (const io::hdf5::Box& box : io::hdf5::boxes_of_run(shape, first, count)) {
-    const Handle memory(H5Screate_simple(static_cast<int>(shape.size()), box.extent.data(), nullptr),
-                        "describe a block");
-    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, box.start.data(), nullptr, box.extent.data(), nullptr),
-          "select a block");
-    check(H5Dwrite(dataset_, io::hdf5::native_type(type), memory, space, H5P_DEFAULT, next),
-          "write " + path_);
-    next += box.size * io::size_of(type);
-  }
+  io::hdf5::for_each_box(dataset_, first, count, [&](hid_t memory, hid_t space, std::size_t done) {
+    const std::byte* box = static_cast<const std::byte*>(values) + done * io::size_of(type);
+    check(H5Dwrite(dataset_, io::hdf5::native_type(type), memory, space, H5P_DEFAULT, box), "write " + path_);
+  });
   size_ = std::max(size_, end);
   if (store_->disk) store_->disk->wrote(count * element_bytes_);
 }

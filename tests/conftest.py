@@ -136,7 +136,7 @@ class Program:
     def count_writes(self, deck, *arguments, **options):
         """An unbroken run with a checkpoint after every advance, and the number of its writes."""
         whole = self.run(deck, *arguments, "--checkpoint-every=0", env=self.fault("count"), **options)
-        first, last = map(int, whole.stderr.rpartition("writes:")[2].split())
+        first, last = map(int, whole.stderr.rpartition("writes:")[2].split()[:2])
         return whole, range(first, last)
 
     def check_killed(self, killed, whole, rewritten=()):
@@ -190,7 +190,7 @@ def module_fieldwalk(tmp_path_factory):
 
 @pytest.fixture
 def toy(tmp_path):
-    """The command line with the solver of tests/solvers/driver, which needs no device."""
+    """The command line with the solver of tests/solvers/toy, which needs no device."""
     return Program(tmp_path, PROGRAM.parent / "fieldwalk_toy")
 
 

@@ -43,15 +43,6 @@ void require_filters(hid_t dataset, const std::string& name) {
   }
 }
 
-void select_run(hid_t space, const Shape& shape, std::size_t first, std::size_t count) {
-  H5S_seloper_t operation = H5S_SELECT_SET;
-  for (const Box& box : boxes_of_run(shape, first, count)) {
-    check(H5Sselect_hyperslab(space, operation, box.start.data(), nullptr, box.extent.data(), nullptr),
-          "select a block");
-    operation = H5S_SELECT_OR;
-  }
-}
-
 }  // namespace
 
 void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
@@ -88,23 +79,29 @@ std::string file_name(hid_t object) {
   return name;
 }
 
-std::vector<Box> boxes_of_run(const Shape& shape, std::size_t first, std::size_t count) {
-  std::vector<Box> boxes;
-  while (count > 0) {
-    Box box{std::vector<hsize_t>(shape.size()), std::vector<hsize_t>(shape.size(), 1), 1};
-    for (std::size_t axis = shape.size(), rest = first; axis-- > 0; rest /= shape[axis]) {
-      box.start[axis] = rest % shape[axis];
+void for_each_box(hid_t dataset, std::size_t first, std::size_t count, const BoxTransfer& transfer) {
+  const Shape shape = shape_of(dataset);
+  if (shape.empty()) return transfer(H5S_ALL, H5S_ALL, 0);
+  const Handle space(H5Dget_space(dataset), "read a dataset's shape");
+  for (std::size_t done = 0; done < count;) {
+    std::vector<hsize_t> start(shape.size());
+    std::vector<hsize_t> extent(shape.size(), 1);
+    for (std::size_t axis = shape.size(), rest = first + done; axis-- > 0; rest /= shape[axis]) {
+      start[axis] = rest % shape[axis];
     }
+    std::size_t taken = 1;
     for (std::size_t axis = shape.size(); axis-- > 0;) {
-      box.extent[axis] = std::min<hsize_t>(shape[axis] - box.start[axis], count / box.size);
-      box.size *= box.extent[axis];
-      if (box.extent[axis] < shape[axis]) break;
+      extent[axis] = std::min<hsize_t>(shape[axis] - start[axis], (count - done) / taken);
+      taken *= extent[axis];
+      if (extent[axis] < shape[axis]) break;
     }
-    first += box.size;
-    count -= box.size;
-    boxes.push_back(std::move(box));
+    const Handle memory(H5Screate_simple(static_cast<int>(shape.size()), extent.data(), nullptr),
+                        "describe a block");
+    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, extent.data(), nullptr),
+          "select a block");
+    transfer(memory, space, done);
+    done += taken;
   }
-  return boxes;
 }
 
 Handle open_for_reading(const std::string& path) {
@@ -126,17 +123,16 @@ Array open_array(hid_t location, const std::string& name) {
                                                       fmt::format("open dataset '{}'", name));
   const Type type = stored_type(*dataset, name);
   require_filters(*dataset, name);
-  const Shape shape = shape_of(*dataset);
-  return {shape, type,
+  return {shape_of(*dataset), type,
           [=](std::size_t first, std::span<std::byte> out) {
             silence();
             try {
-              const hsize_t count = out.size() / size_of(type);
-              const Handle memory(H5Screate_simple(1, &count, nullptr), "describe a block");
-              const Handle space(H5Dget_space(*dataset), "read a dataset's shape");
-              if (!shape.empty()) select_run(space, shape, first, count);
-              check(H5Dread(*dataset, native_type(type), memory, space, H5P_DEFAULT, out.data()),
-                    "read dataset '" + name + "'");
+              for_each_box(*dataset, first, out.size() / size_of(type),
+                           [&](hid_t memory, hid_t space, std::size_t done) {
+                             check(H5Dread(*dataset, native_type(type), memory, space, H5P_DEFAULT,
+                                           &out[done * size_of(type)]),
+                                   "read dataset '" + name + "'");
+                           });
             } catch (const Error& error) {
               throw InputError({file_name(*dataset)}, error.what());
             }

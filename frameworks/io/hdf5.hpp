@@ -57,13 +57,11 @@ Shape shape_of(hid_t dataset);
 /// The path of the file that holds an object.
 std::string file_name(hid_t object);
 
-/// A hyperslab, and the number of its elements.
-struct Box {
-  std::vector<hsize_t> start, extent;
-  std::size_t size;
-};
-/// A run of the flattened array as boxes, in order: at most two for each axis.
-std::vector<Box> boxes_of_run(const Shape& shape, std::size_t first, std::size_t count);
+/// Reads or writes one box; `done` counts the elements of the run that come before it.
+using BoxTransfer = std::function<void(hid_t memory_space, hid_t file_space, std::size_t done)>;
+/// Goes through a run of the flattened dataset as at most two boxes for each axis. Each has the same shape
+/// in memory as in the file; otherwise HDF5 maps chunks element by element, ten times slower.
+void for_each_box(hid_t dataset, std::size_t first, std::size_t count, const BoxTransfer& transfer);
 
 /// Opens a file for reading without locking it, in SWMR mode if a writer holds it or was killed.
 Handle open_for_reading(const std::string& path);
