@@ -5,12 +5,14 @@ foreach(file ${FILES})
   file(RELATIVE_PATH name ${ROOT} ${file})
   string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"sv},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"kernels/embedded.hpp\"
+list(LENGTH FILES count)
+file(WRITE ${OUTPUT} "#include <array>
+#include \"kernels/embedded.hpp\"
 using namespace std::literals;
 namespace fieldwalk {
 std::span<const EmbeddedFile> ${FUNCTION}() {
-static constexpr EmbeddedFile files[] = {
-${entries}};
+static constexpr std::array<EmbeddedFile, ${count}> files{{
+${entries}}};
 return files;
 }
 }

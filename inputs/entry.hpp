@@ -58,6 +58,9 @@ class Entry {
  private:
   friend class Keys;
   Entry child(const Value* value, const std::string& part, bool is_index) const;
+  std::string describe(std::string_view cause) const;
+  /// The same place in the resolved deck, made if need be; null below a value that is no table.
+  Value* resolved() const;
 
   Deck* deck_ = nullptr;
   const Value* value_ = nullptr;

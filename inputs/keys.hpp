@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "frameworks/formula/source.hpp"
+#include "frameworks/formula/text.hpp"
 #include "inputs/entry.hpp"
 
 /// A component declares each of its keys once, by binding it to the member that takes its value:
@@ -35,7 +35,7 @@
 /// |-----------------------|-----------------------------------------------------------------------------|
 /// | integers, double      | a number, or a formula of constants and data                                |
 /// | bool, std::string     | itself                                                                      |
-/// | formula::Source       | a formula or a number, with its exact place in the deck                     |
+/// | formula::Text         | a formula or a number, with its exact place in the deck                     |
 /// | std::filesystem::path | an existing file, relative to the deck; it is recorded among the inputs     |
 /// | SourceFile            | the same, read, and stored in the result                                    |
 /// | std::optional<T>      | a T, or nothing                                                             |
@@ -102,8 +102,8 @@ class Key {
 class Keys {
  public:
   template <class T>
-  Key& add(std::string name, T& target, std::string help) {
-    Key& key = add_key(std::move(name), std::move(help), default_of(target));
+  Key& add(std::string_view name, T& target, std::string_view help) {
+    Key& key = add_key(name, help, default_of(target));
     key.reads_absent_ = Declared<T> || std::same_as<T, Entry>;
     key.assign_ = [&target](const Entry& entry, const Key& rules) {
       read_into(entry, target);
@@ -113,8 +113,9 @@ class Keys {
   }
   /// One of some words, for an enum whose values 0, 1, ... they name.
   template <class Enum>
-  Key& choice(std::string name, Enum& target, std::vector<std::string> words, std::string help) {
-    Key& key = add_key(std::move(name), std::move(help), Value{words.at(static_cast<std::size_t>(target))});
+  Key& choice(std::string_view name, Enum& target, const std::vector<std::string>& words,
+              std::string_view help) {
+    Key& key = add_key(name, help, Value{words.at(static_cast<std::size_t>(target))});
     key.assign_ = [&target, words](const Entry& entry, const Key& /*rules*/) {
       target = static_cast<Enum>(choose(entry, words));
     };
@@ -132,23 +133,32 @@ class Keys {
 
  private:
   friend class Entry;
-  Key& add_key(std::string name, std::string help, std::optional<Value> fallback);
+  Key& add_key(std::string_view name, std::string_view help, std::optional<Value> fallback);
 
   static void read_into(const Entry& entry, Entry& target) { target = entry; }
   static void read_into(const Entry& entry, bool& target);
   static void read_into(const Entry& entry, double& target);
   static void read_into(const Entry& entry, std::string& target);
-  static void read_into(const Entry& entry, formula::Source& target);
+  static void read_into(const Entry& entry, formula::Text& target);
   static void read_into(const Entry& entry, std::filesystem::path& target);
   static void read_into(const Entry& entry, SourceFile& target);
   static std::vector<double> numbers(const Entry& entry);
-  static std::int64_t whole(const Entry& entry, std::optional<double> number, double least, double most);
+  static std::int64_t whole(const Entry& entry, double number, double least, double most);
+  [[noreturn]] static void expected(const Entry& entry, const std::string& what);
+  static void expect_formula(const Entry& entry);
   static void expect_table(const Entry& entry);
 
-  template <std::integral T>
-  static void read_into(const Entry& entry, T& target, std::optional<double> number = {}) {
-    target = static_cast<T>(whole(entry, number, static_cast<double>(std::numeric_limits<T>::min()),
+  template <class T>
+  static T converted(const Entry& entry, double number) {
+    if constexpr (std::integral<T>) {
+      return static_cast<T>(whole(entry, number, static_cast<double>(std::numeric_limits<T>::min()),
                                   static_cast<double>(std::numeric_limits<T>::max())));
+    }
+    return static_cast<T>(number);
+  }
+  template <std::integral T>
+  static void read_into(const Entry& entry, T& target) {
+    target = converted<T>(entry, entry.as<double>());
   }
   template <class T>
   static void read_into(const Entry& entry, std::optional<T>& target) {
@@ -157,14 +167,14 @@ class Keys {
   template <class T>
   static void read_into(const Entry& entry, std::vector<T>& target) {
     target.clear();
-    if (entry.is_list() || !entry) {
-      for (const Entry& item : entry.items()) target.push_back(item.as<T>());
-    } else if constexpr (std::same_as<T, double>) {
-      target = numbers(entry);
-    } else if constexpr (std::integral<T> && !std::same_as<T, bool>) {
-      for (const double number : numbers(entry)) read_into(entry, target.emplace_back(), number);
-    } else {
-      target.push_back(entry.as<T>());
+    if constexpr (std::is_arithmetic_v<T> && !std::same_as<T, bool>) {
+      if (entry.is_text()) {
+        for (const double number : numbers(entry)) target.push_back(converted<T>(entry, number));
+        return;
+      }
+    }
+    for (const Entry& item : entry && !entry.is_list() ? std::vector{entry} : entry.items()) {
+      target.push_back(item.as<T>());
     }
   }
   template <class T>
@@ -201,8 +211,8 @@ class Keys {
       return Value{static_cast<std::int64_t>(value)};
     } else if constexpr (std::same_as<T, std::string>) {
       return value.empty() ? std::nullopt : std::optional(Value{value});
-    } else if constexpr (std::same_as<T, formula::Source>) {
-      return default_of(value.text);
+    } else if constexpr (std::same_as<T, formula::Text>) {
+      return default_of(value.code);
     } else {
       return std::nullopt;
     }

@@ -198,6 +198,8 @@ Value parse_toml(std::string_view text, const std::string& file_name) {
   return TomlDocument(text, file_name).parse();
 }
 
+std::string to_toml_value(const Value& value) { return toml_inline(value); }
+
 std::string to_toml(const Value& table) {
   const auto is_table = [](const Value& value) { return value.is<Value::Table>(); };
   std::string keys;

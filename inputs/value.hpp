@@ -43,6 +43,8 @@ struct Value {
 /// Throws InputError with the position of a fault. A byte-order mark and CRLF line ends are accepted.
 Value parse_toml(std::string_view text, const std::string& file_name);
 std::string to_toml(const Value& table);
+/// What follows the `=`.
+std::string to_toml_value(const Value& value);
 
 /// The parts of "filters[1].rise" or "filters.1.rise".
 std::vector<std::string> split_key(std::string_view key);
