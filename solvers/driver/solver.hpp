@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "frameworks/compute/device.hpp"
-#include "frameworks/compute/program.hpp"
 #include "inputs/deck.hpp"
 #include "inputs/examples.hpp"
 #include "outputs/result_file.hpp"
@@ -26,10 +25,12 @@ class Context {
 /// What a run will need. The driver refuses one that cannot fit, and `check` prints it.
 struct Plan {
   std::size_t device_bytes = 0;
-  std::size_t disk_bytes = 0;   ///< Of results that are sure to be written, checkpoints apart.
-  std::size_t state_bytes = 0;  ///< Of one checkpoint, roughly.
-  std::vector<compute::ProgramSource> programs;  ///< What `check` compiles and `--emit` writes out.
-  std::string description;                       ///< One line: "5 parameters, 2048 walkers".
+  std::size_t disk_bytes = 0;             ///< Of results that are sure to be written, checkpoints apart.
+  std::size_t state_bytes = 0;            ///< Of one checkpoint, roughly.
+  std::vector<compute::Source> programs;  ///< What `check` compiles and `--emit` writes out.
+  std::string description;                ///< One line: "5 parameters, 2048 walkers".
+
+  std::size_t file_bytes() const { return disk_bytes + 2 * state_bytes; }
 };
 
 /// Where a run stands. The rate and the time left follow from how `done` grows within one phase.

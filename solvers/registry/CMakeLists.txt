@@ -1,0 +1,1 @@
+fieldwalk_library(registry PUBLIC fieldwalk::driver)

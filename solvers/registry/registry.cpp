@@ -1,0 +1,10 @@
+#include "solvers/registry/registry.hpp"
+
+namespace fieldwalk {
+
+driver::Registry built_in_solvers() {
+  driver::Registry solvers;
+  return solvers;
+}
+
+}  // namespace fieldwalk

@@ -1,0 +1,1 @@
+fieldwalk_test(driver toy_solver)
