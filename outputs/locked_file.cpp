@@ -26,12 +26,12 @@ struct flock writer_lock() {
 
 /// False if another process writes. A file system without locks cannot tell, and lets the run go ahead.
 bool take_locks(int descriptor) {
-  struct flock lock = writer_lock();
-  if (fcntl(descriptor, F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES)) return false;
-  // An HDF5 program that has the file open for writing holds an exclusive flock.
-  if (flock(descriptor, LOCK_SH | LOCK_NB) != 0) return errno != EWOULDBLOCK;
+  // An HDF5 program that has the file open for writing holds an exclusive flock. This test comes first
+  // because NFS makes flocks out of record locks.
+  if (flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
   flock(descriptor, LOCK_UN);
-  return true;
+  struct flock lock = writer_lock();
+  return fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 bool is_at(int descriptor, const std::filesystem::path& path) {

@@ -21,6 +21,7 @@ struct ToySettings {
   std::size_t walkers = 4;
   std::vector<std::size_t> cells = {3, 5};
   double pause = 0;
+  std::optional<std::size_t> counters;
   Ending ending = Ending::Complete;
   std::optional<inputs::SourceFile> source;
 
@@ -31,6 +32,7 @@ struct ToySettings {
     keys.add("cells", cells, "The shape of a snapshot").at_least(1);
     keys.add("pause", pause, "Seconds to sleep in each step").at_least(0).below(10);
     keys.choice("ending", ending, {"complete", "unconverged", "throw", "bad_start"}, "How the run ends");
+    keys.add("counters", counters, "Integers on the device that count the steps");
     keys.add("source", source, "A file to keep in the result");
   }
 };
@@ -45,9 +47,15 @@ struct ToyParameter {
   }
 };
 
+compute::Source counting_program() {
+  return compute::Source("toy", Precision::Single)
+      .append("kernel void count(global int* counters) { counters[get_global_id(0)] += 1; }");
+}
+
 class ToySolver final : public driver::Solver {
  public:
-  explicit ToySolver(inputs::Deck& deck) : settings_(deck["toy"].as<ToySettings>()), random_(deck.seed()) {
+  ToySolver(inputs::Deck& deck, driver::Context& context)
+      : context_(context), settings_(deck["toy"].as<ToySettings>()), random_(deck.seed()) {
     for (const auto& parameter : deck["parameters"].as<inputs::Named<ToyParameter>>()) {
       deck.declare(parameter.entry);
       echo_["parameters"].push_back(parameter.name);
@@ -58,9 +66,18 @@ class ToySolver final : public driver::Solver {
   }
 
   driver::Plan plan() override {
-    return {.disk_bytes = settings_.steps * cell_count() * sizeof(double), .description = "a toy"};
+    driver::Plan plan{.device_bytes = settings_.counters.value_or(0) * sizeof(int),
+                      .disk_bytes = settings_.steps * cell_count() * sizeof(double),
+                      .description = "a toy"};
+    if (settings_.counters) plan.programs.push_back(counting_program());
+    return plan;
   }
-  void prepare() override {}
+
+  void prepare() override {
+    if (!settings_.counters) return;
+    count_ = context_.device().build(counting_program()).kernel("count");
+    counters_ = context_.device().upload(std::vector<int>(*settings_.counters), "the counters");
+  }
 
   void declare(outputs::ResultFile& result) override {
     result_ = &result;
@@ -87,6 +104,7 @@ class ToySolver final : public driver::Solver {
     state.value("random", random_);
     state.list("field", field_);
     state.list("history", history_);
+    if (settings_.counters) state.buffer("counters", counters_);
   }
 
   driver::Progress advance() override {
@@ -110,6 +128,7 @@ class ToySolver final : public driver::Solver {
   outputs::Summary summary() override {
     outputs::Summary summary = describe(chain_->stored());
     for (const std::string& key : echo_.keys()) summary.values[key] = echo_[key];
+    if (settings_.counters) summary.values["last_counter"] = counters_.read().back();
     summary.values["history"] = std::accumulate(history_.begin(), history_.end(), 0.0);
     return summary;
   }
@@ -139,6 +158,7 @@ class ToySolver final : public driver::Solver {
 
   void take_step() {
     std::this_thread::sleep_for(std::chrono::duration<double>(settings_.pause));
+    if (settings_.counters) count_({.items = {*settings_.counters, 1, 1}}, counters_);
     history_ = draw(step_ * 7919 % 5 * 9000);
     field_ = draw(cell_count());
     if (++step_ <= settings_.burn_in) return;
@@ -154,7 +174,10 @@ class ToySolver final : public driver::Solver {
     chain_->set_acceptance(std::vector<double>(walkers, 0.25));
   }
 
+  driver::Context& context_;
   ToySettings settings_;
+  compute::Kernel count_;
+  compute::Buffer<int> counters_;
   outputs::Json echo_;
   outputs::ResultFile* result_ = nullptr;
   std::optional<outputs::ChainWriter> chain_;
@@ -170,7 +193,8 @@ driver::SolverKind toy_solver() {
   return {.name = "toy",
           .tables = {"toy", "parameters", "show"},
           .extensions = {{"toy.steps"}},
-          .create = [](inputs::Deck& deck, driver::Context&) { return std::make_unique<ToySolver>(deck); },
+          .create = [](inputs::Deck& deck,
+                       driver::Context& context) { return std::make_unique<ToySolver>(deck, context); },
           .summarize =
               [](const auto& result) { return ToySolver::describe(outputs::StoredChain::read(result)); }};
 }
