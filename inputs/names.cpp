@@ -158,14 +158,15 @@ io::Array Names::data(const std::string& name) {
     deck_["data"].fail(fmt::format("has no '{}'{}", name, suggestion(name, data_names())));
   }
   if (!datum->array) {
-    if (std::exchange(datum->is_opening, true)) datum->entry.fail("depends on itself");
-    try {
-      datum->array = datum->open();
-    } catch (...) {
-      datum->is_opening = false;
-      throw;
+    constexpr std::size_t longest_chain = 64;
+    if (!opening_.insert(name).second) datum->entry.fail("depends on itself");
+    const auto done = [&](const void*) { opening_.erase(name); };
+    const std::unique_ptr<const void, decltype(done)> while_opening(this, done);
+    if (opening_.size() > longest_chain) {
+      datum->entry.fail(
+          fmt::format("ends a chain of more than {} data that depend on each other", longest_chain));
     }
-    datum->is_opening = false;
+    datum->array = datum->open();
   }
   return *datum->array;
 }

@@ -34,7 +34,6 @@ class Names {
     Entry entry;
     std::function<io::Array()> open;
     bool is_column = false;
-    bool is_opening = false;
     std::optional<io::Array> array;
   };
   struct Declaration {
@@ -52,6 +51,7 @@ class Names {
   std::map<std::string, Declaration> declared_;
   std::vector<std::pair<std::string, formula::Text>> definitions_;
   std::vector<Datum> data_;
+  std::set<std::string> opening_;  ///< The data that wait for other data.
   std::optional<formula::Scope> scope_;
 
   std::map<std::filesystem::path, std::unique_ptr<io::DataFile>> files_;

@@ -70,7 +70,8 @@ class TomlDocument {
     }
   }
 
-  Value parse() const {
+  Value parse() {
+    refuse_endless_keys();
     try {
       return convert(toml::parse(text_), 0);
     } catch (const toml::parse_error& error) {
@@ -83,10 +84,33 @@ class TomlDocument {
     throw InputError({name_, at.line, at.column}, cause);
   }
 
-  Value convert(const toml::node& node, int depth) const {
+  /// toml++ recurses once for each part of a dotted key, with no limit.
+  void refuse_endless_keys() const {
+    constexpr int most_dots = 1000;
+    Position at{1, 0};
+    int dots = 0;
+    for (const char letter : text_) {
+      if (letter == '\n') ++at.line;
+      if (std::string_view("\n,=+*(#").find(letter) != std::string_view::npos) dots = 0;
+      if (letter == '.' && ++dots > most_dots) fail_too_deep(at);
+    }
+  }
+  [[noreturn]] void fail_too_deep(Position at) const {
+    fail(at, fmt::format("more than {} levels deep", deepest_nesting));
+  }
+
+  /// Goes on from the last place asked for, so that a long line of texts takes linear time.
+  Cursor cursor_at(Position at) {
+    if (at.line != cursor_.position.line || at.column < cursor_.position.column) {
+      cursor_ = {std::string_view(text_).substr(line_starts_.at(at.line - 1)), {at.line, 1}};
+    }
+    cursor_.step(at.column - cursor_.position.column);
+    return cursor_;
+  }
+
+  Value convert(const toml::node& node, int depth) {
     Value value{.source = name_, .position = depth == 0 ? Position{} : position_of(node.source())};
-    if (depth > deepest_nesting)
-      fail(value.position, fmt::format("more than {} levels deep", deepest_nesting));
+    if (depth > deepest_nesting) fail_too_deep(value.position);
     if (const toml::table* table = node.as_table()) {
       for (const auto& [key, member] : *table) {
         value.items.push_back(convert(member, depth + 1));
@@ -102,10 +126,7 @@ class TomlDocument {
       for (const toml::node& item : *list) value.items.push_back(convert(item, depth + 1));
     } else if (const auto* text = node.as_string()) {
       value.content = text->get();
-      Cursor cursor{std::string_view(text_).substr(line_starts_.at(value.position.line - 1)),
-                    {value.position.line, 1}};
-      cursor.step(value.position.column - 1);
-      value.text_positions = locate_text(cursor, text->get());
+      value.text_positions = locate_text(cursor_at(value.position), text->get());
     } else if (const auto* integer = node.as_integer()) {
       value.content = integer->get();
     } else if (const auto* real = node.as_floating_point()) {
@@ -121,6 +142,7 @@ class TomlDocument {
   std::string name_;
   std::string text_;
   std::vector<std::size_t> line_starts_{0};
+  Cursor cursor_;
 };
 
 template <class Scalar>

@@ -35,9 +35,9 @@ bool ResultFile::Parts::may_create() const {
 }
 
 const std::shared_ptr<StoredRows>& ResultFile::Parts::open_rows(const std::string& where) {
-  std::shared_ptr<StoredRows>& rows = datasets[where];
-  if (!rows) rows = std::make_shared<StoredRows>(store, where, last.rows[where]);
-  return rows;
+  if (!datasets.contains(where))
+    datasets.emplace(where, std::make_shared<StoredRows>(store, where, last.rows[where]));
+  return datasets.at(where);
 }
 
 void ResultFile::Parts::open_slots() {
@@ -125,6 +125,7 @@ ResultFile ResultFile::reopen(const std::filesystem::path& path) {
     parts.open_slots();
     for (const auto& entry : sound->rows) parts.open_rows(entry.first);
   } catch (const io::hdf5::Error& error) {
+    parts.store->file = {};
     throw InputError({path.string()}, std::string("this result is damaged: ") + error.what());
   }
   return result;

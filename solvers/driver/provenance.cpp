@@ -55,6 +55,16 @@ void require_unchanged(const std::filesystem::path& path, const Json& recorded) 
   }
 }
 
+std::int64_t hash_of(const std::string& text) {
+  return static_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()));
+}
+
+/// HDF5 checksums attributes but not datasets, and a changed digit in a deck would go unnoticed.
+void write_checked(outputs::ResultFile& result, const std::string& path, const std::string& text) {
+  result.text(path, text);
+  result.attribute(path, "xxh3", hash_of(text));
+}
+
 std::filesystem::path folder_of(const std::filesystem::path& file) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(file).parent_path());
 }
@@ -81,9 +91,15 @@ inputs::Value DeckSource::tree() const {
 }
 
 DeckSource DeckSource::recall(const outputs::ResultReader& result, const std::filesystem::path& result_path) {
-  const Json origin = Json::parse(result.text("/inputs/origin"));
-  const Json files = Json::parse(result.text("/inputs/files"));
-  DeckSource source{.name = origin["name"].text(), .text = result.text("/inputs/deck")};
+  const auto read_checked = [&](const std::string& path) {
+    std::string text = result.text(path);
+    if (hash_of(text) == result.integer_attribute(path, "xxh3")) return text;
+    throw InputError({result_path.string()},
+                     "this result is damaged: " + path + " does not match its checksum");
+  };
+  const Json origin = Json::parse(read_checked("/inputs/origin"));
+  const Json files = Json::parse(read_checked("/inputs/files"));
+  DeckSource source{.name = origin["name"].text(), .text = read_checked("/inputs/deck")};
   for (const Json& assignment : origin["set"].items()) source.assignments.push_back(assignment.text());
   source.assignments.push_back(fmt::format("seed={}", result.integer_attribute("/", "seed")));
 
@@ -102,7 +118,7 @@ void record_inputs(outputs::ResultFile& result, const std::filesystem::path& res
                    const DeckSource& source, const inputs::Deck& deck) {
   constexpr std::size_t room_for_extensions = 4096;
   result.text("/deck", deck.resolved(), room_for_extensions);
-  result.text("/inputs/deck", source.text);
+  write_checked(result, "/inputs/deck", source.text);
 
   const std::filesystem::path folder = folder_of(source.folder / "deck");
   Json origin;
@@ -112,11 +128,11 @@ void record_inputs(outputs::ResultFile& result, const std::filesystem::path& res
   if (!result_path.empty()) {
     origin["folder_from_result"] = folder.lexically_relative(folder_of(result_path)).string();
   }
-  result.text("/inputs/origin", origin.dump(true));
+  write_checked(result, "/inputs/origin", origin.dump(true));
 
   Json files = Json::object();
   for (const std::string& name : deck.files()) files[name] = fingerprint(source.folder / name);
-  result.text("/inputs/files", files.dump(true));
+  write_checked(result, "/inputs/files", files.dump(true));
 
   for (std::size_t index = 0; index < deck.sources().size(); ++index) {
     const std::string path = index == 0 ? "/inputs/source" : fmt::format("/inputs/source_{}", index);

@@ -41,6 +41,10 @@ def resolved(result):
         ("[toy]\nsteps = 2*3", "deck.toml:3:"),
         ("[toy]\nsteps = 1979-05-27", "deck.toml:3:9: a deck holds no dates"),
         ("a" + ".a" * 40 + " = 1", "more than 32 levels deep"),
+        pytest.param("a" + ".a" * 200000 + " = 1", "deck.toml:2: more than 32 levels deep", id="endless key"),
+        pytest.param(
+            "[data]\n" + "".join(f'a{i} = "a{i + 1}"\n' for i in range(20000)), "chain of more than 64", id="chain"
+        ),
     ],
 )
 def test_a_fault_names_its_place_and_cause(toy, body, message):

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import time
@@ -137,6 +138,22 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(toy):
         for slot in "01":
             file[f"checkpoints/{slot}/state"][9] ^= 1
     assert "no checkpoint matches" in toy.resume(stopped, status=2).stderr
+
+
+def test_a_flipped_byte_never_crashes_or_changes_the_run(toy):
+    """The stored rows have no checksums, so only the new ones are compared."""
+    result, longer = toy.run(DECK), toy.run(DECK, set={"toy.steps": 4})
+    sound = result.path.read_bytes()
+    marks = re.finditer(rb'OHDR|EAHD|EAIB|seed = |"name"|"generation"', sound)
+    statuses = set()
+    for place in [mark.end() for mark in marks][:: STRIDE // 2 + 1] + [sound.index(b"cells = [3") + 9]:
+        result.path.write_bytes(sound[:place] + bytes([sound[place] ^ 1]) + sound[place + 1 :])
+        toy("analyze", result.path, status=(0, 2))
+        done = toy("resume", result.path, "--set", "toy.steps=4", status=(0, 1, 2))
+        statuses.add(done.returncode)
+        if done.returncode == 0:
+            assert type(result)(toy, result.path)["history"] == longer["history"]
+    assert {0, 2} <= statuses
 
 
 def test_readers_do_no_harm_and_a_second_writer_is_refused(toy):
