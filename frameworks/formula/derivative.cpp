@@ -59,7 +59,9 @@ std::vector<Expr> gradient(Expr scalar, std::span<const Expr> inputs) {
     for (std::size_t k = 0; k < (*node)->operands.size(); ++k) {
       const Expr operand = (*node)->operands[k];
       const Expr term = active.contains(operand) ? pulled_back(*node, k, adjoints[*node]) : Expr();
-      if (term) adjoints[operand] = adjoints.contains(operand) ? adjoints[operand] + term : term;
+      if (!term) continue;
+      const auto [total, is_first] = adjoints.try_emplace(operand, term);
+      if (!is_first) total->second = total->second + term;
     }
   }
 

@@ -16,10 +16,12 @@
 #define REAL double
 #define REAL_MASK long
 #define REAL_EPSILON DBL_EPSILON
+#define TWO_PI (2 * M_PI)
 #else
 #define REAL float
 #define REAL_MASK int
 #define REAL_EPSILON FLT_EPSILON
+#define TWO_PI (2 * M_PI_F)
 #endif
 
 #define JOIN_TOKENS(a, b) a##b

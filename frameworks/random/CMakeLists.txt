@@ -1,0 +1,1 @@
+fieldwalk_library(random fieldwalk::compute)

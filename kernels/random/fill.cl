@@ -1,0 +1,31 @@
+#include "formula/elementary.cl"
+#include "random/ranlux.cl"
+
+INLINE void store_within(lane values, global real* field, ulong first, ulong length) {
+  if (first + LANES <= length) {
+    STORE_LANES(values, field + first);
+  } else {
+    real each[LANES];
+    STORE_LANES(values, each);
+    for (ulong i = first; i < length; ++i) field[i] = each[i - first];
+  }
+}
+
+// Stream s of n fills elements s, s + n, s + 2n, ..., two at a time. Normals are by Box and Muller.
+kernel void fill_random(global ulong* streams, global real* field, ulong length, int is_normal) {
+  const ulong stream = get_global_id(0) * LANES, count = get_global_size(0) * LANES;
+  Ranlux random;
+  ranlux_load(&random, streams + stream, count);
+  for (ulong row = 0; row < length; row += 2 * count) {
+    lane a = uniform_of_word(ranlux_word(&random));
+    lane b = uniform_of_word(ranlux_word(&random));
+    if (is_normal) {
+      const lane radius = sqrt(-2 * lane_log(a)), angle = b * TWO_PI;
+      a = radius * lane_cos(angle);
+      b = radius * lane_sin(angle);
+    }
+    store_within(a, field, row + stream, length);
+    store_within(b, field, row + count + stream, length);
+  }
+  ranlux_store(&random, streams + stream, count);
+}

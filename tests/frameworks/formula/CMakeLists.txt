@@ -1,0 +1,1 @@
+fieldwalk_test(formula fieldwalk::formula fieldwalk::compute)

@@ -1,0 +1,1 @@
+fieldwalk_test(random fieldwalk::random)
