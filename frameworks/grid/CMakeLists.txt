@@ -1,1 +1,1 @@
-fieldwalk_library(grid PUBLIC fieldwalk::support)
+fieldwalk_library(grid PUBLIC fieldwalk::compute fieldwalk::formula PRIVATE fieldwalk::random)

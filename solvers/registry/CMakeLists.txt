@@ -1,1 +1,1 @@
-fieldwalk_library(registry PUBLIC fieldwalk::driver)
+fieldwalk_library(registry PUBLIC fieldwalk::driver fieldwalk::multigrid)

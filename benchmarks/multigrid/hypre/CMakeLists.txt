@@ -1,0 +1,10 @@
+# The CPU peer. It needs libhypre-dev, and is built only on request: ninja -C build bench_hypre
+find_library(HYPRE_LIBRARY HYPRE)
+find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h PATH_SUFFIXES hypre)
+find_package(MPI COMPONENTS C QUIET)
+if(HYPRE_LIBRARY AND HYPRE_INCLUDE_DIR AND MPI_FOUND)
+  fieldwalk_benchmark(hypre fieldwalk::io MPI::MPI_C ${HYPRE_LIBRARY})
+  target_include_directories(bench_hypre SYSTEM PRIVATE ${HYPRE_INCLUDE_DIR})
+  target_compile_definitions(bench_hypre PRIVATE OMPI_SKIP_MPICXX)
+  set_target_properties(bench_hypre PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,0 +1,128 @@
+// The discrete equation in float64. Per unit volume, cell i balances
+//
+//   sum over faces of w (u_i - u_j) + c u_i = b_i,   w = 2 / (h^2 (rho_i + rho_j)),   rho = 1 / k,
+//
+// so w is the harmonic mean of the conductivities. Everything else is a choice of rho: infinity removes a
+// cell, 0 holds it at the value in u, and behind each wall lies a ghost cell with rho = 0 (value),
+// 2 / (transfer h) (transfer) or infinity (flux, which is part of b).
+
+#define EQUATION                                                                            \
+  Box box, Coefficients medium, global const wide *restrict resistivity,                    \
+      global const wide *restrict wall_resistivity, global const wide *restrict absorption, \
+      global const wide *restrict wall_values, global const wide *restrict u, global const wide *restrict b
+#define EQUATION_NAMES box, medium, resistivity, wall_resistivity, absorption, wall_values, u, b
+
+typedef struct {
+  wide_lane residual, diagonal;
+  wide_lane size;        // |A| |u| + |b|
+  wide_lane exchange;    // What enters from sources, walls and held cells,
+  wide_lane throughput;  // the sum of the sizes of those terms,
+  wide_lane rounding;    // and of what was subtracted to get them.
+  wide_lane energy;      // This cell's share of the sum of w (u_i - u_j)^2.
+} Balance;
+
+// Inlining drops the members that a kernel does not use.
+INLINE Balance balance_at(EQUATION, Site site) {
+  const wide_lane centre = WIDE_LANE_AT(u, site.index), source = WIDE_LANE_AT(b, site.index);
+#if UNIFORM
+  const wide_lane c = medium.absorption;
+  const wide_mask is_free = to_wide_mask(positions(site, 0) < box.cells[0]);
+#else
+  const wide_lane c = medium.absorption_varies ? WIDE_LANE_AT(absorption, site.index) : medium.absorption;
+  wide_mask is_free = 0;
+#endif
+  const wide_lane size = fabs(source) + fabs(c * centre);
+  Balance sum = {source - c * centre, c, size, source - c * centre, size, size, 0};
+  FOR_EACH_AXIS(axis) {
+#if !UNIFORM
+    global const wide* rho = resistivity + (size_t)axis * medium.resistivity_stride;
+    const wide_lane own = WIDE_LANE_AT(rho, site.index);
+    is_free |= own > 0 && own < INFINITY;
+#endif
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      const wide_mask outermost = to_wide_mask(positions(site, axis) == (side ? box.cells[axis] - 1 : 0));
+      wide_mask fixed = is_periodic(box, axis) ? (wide_mask)0 : outermost;
+      const wide_lane other = wide_neighbours(u, wall_values, box, site, axis, side, centre);
+      wide_lane rise = other - centre;
+#if UNIFORM
+      const wide_lane w =
+          outermost ? (wide_lane)medium.outer[2 * axis + side] : (wide_lane)medium.inner[axis];
+#else
+      const wide_lane beyond = wide_neighbours(rho, wall_resistivity, box, site, axis, side, own);
+      const wide_lane w = medium.weight[axis] / (own + beyond);
+      fixed |= beyond == 0;
+#endif
+      const wide drop = side ? -medium.drop[axis] : medium.drop[axis];
+      rise += outermost ? (wide_lane)drop : (wide_lane)0;
+      const wide_lane flux = w * rise, terms = w * (fabs(other) + fabs(centre));
+      const wide_mask driven = drop != 0 ? outermost : fixed;
+      sum.residual += flux;
+      sum.diagonal += is_periodic(box, axis) && box.cells[axis] == 1 ? (wide_lane)0 : w;
+      sum.size += terms;
+      sum.exchange += driven ? flux : (wide_lane)0;
+      sum.throughput += driven ? fabs(flux) : (wide_lane)0;
+      sum.rounding += driven ? terms : (wide_lane)0;
+      sum.energy += (fixed ? (wide_lane)1 : (wide_lane)0.5) * flux * rise;
+    }
+  }
+#define IF_FREE(member) is_free ? sum.member : (wide_lane)0
+  const Balance balance = {IF_FREE(residual),   IF_FREE(diagonal), IF_FREE(size),  IF_FREE(exchange),
+                           IF_FREE(throughput), IF_FREE(rounding), IF_FREE(energy)};
+  return balance;
+}
+
+// The true residual r, as scale r / D for the cycle. Tallies r^2, |r| and the largest |r / D|.
+kernel void residual(EQUATION, wide scale, global real* restrict s, global Tally* partials, int slot) {
+  local Tally scratch[GROUP_SIZE];
+  wide squares = 0, sizes = 0, largest = 0;
+  FOR_EACH_XYZ(box) {
+    const Site site = site_at(box, x, y, z);
+    const Balance balance = balance_at(EQUATION_NAMES, site);
+#if UNIFORM
+    // In a uniform medium D spans a few powers of two, so its reciprocal can be taken in the cycle's
+    // precision.
+    const wide unit = 1 / (medium.inner[0] + medium.inner[1] + medium.inner[2] + medium.absorption);
+    const wide_lane ratio = balance.residual * unit;
+    LANE_AT(s, site.index) = to_lane(scale * ratio) * inverse_or_zero(to_lane(balance.diagonal * unit));
+#else
+    const wide_lane ratio = balance.diagonal > 0 ? balance.residual / balance.diagonal : (wide_lane)0;
+    LANE_AT(s, site.index) = to_lane(scale * ratio);
+#endif
+    squares += sum_of_lanes(balance.residual * balance.residual);
+    sizes += sum_of_lanes(fabs(balance.residual));
+    largest = max(largest, max_of_lanes(fabs(ratio)));
+  }
+  leave_tally((Tally)(squares, sizes, largest, 0), scratch, partials, slot);
+}
+
+kernel void wide_residual(EQUATION, global wide* restrict r) {
+  FOR_EACH_XYZ(box) {
+    const Site site = site_at(box, x, y, z);
+    WIDE_LANE_AT(r, site.index) = balance_at(EQUATION_NAMES, site).residual;
+  }
+}
+
+// What the stopping rule needs besides the residual, in three slots.
+kernel void audit(EQUATION, global Tally* partials, int slot) {
+  local Tally scratch[GROUP_SIZE];
+  wide squares = 0, energy = 0, exchange = 0, throughput = 0, rounding = 0;
+  FOR_EACH_XYZ(box) {
+    const Balance balance = balance_at(EQUATION_NAMES, site_at(box, x, y, z));
+    squares += sum_of_lanes(balance.size * balance.size);
+    energy += sum_of_lanes(balance.energy);
+    exchange += sum_of_lanes(balance.exchange);
+    throughput += sum_of_lanes(balance.throughput);
+    rounding += sum_of_lanes(balance.rounding);
+  }
+  leave_tally((Tally)(squares, energy, 0, 0), scratch, partials, slot);
+  leave_tally((Tally)(exchange, throughput, 0, 0), scratch, partials, slot + 1);
+  leave_tally((Tally)(rounding, 0, 0, 0), scratch, partials, slot + 2);
+}
+
+// u += change, keeping the largest |change| and |u| in a tally.
+INLINE Tally correct(global wide* u, Site site, wide_lane change, Tally largest) {
+  const wide_lane corrected = WIDE_LANE_AT(u, site.index) + change;
+  WIDE_LANE_AT(u, site.index) = corrected;
+  return combine(largest, (Tally)(0, 0, max_of_lanes(fabs(change)), max_of_lanes(fabs(corrected))));
+}

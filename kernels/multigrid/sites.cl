@@ -1,0 +1,88 @@
+// Visiting a box in vectors of LANES cells along x, and fetching their neighbours. LANES is 4 or 8.
+
+#define FOR_EACH_AXIS(axis) _Pragma("unroll") for (int axis = 0; axis < DIMENSIONS; ++axis)
+
+#define FOR_SPAN(box, axis, name, step)                              \
+  for (int name = get_global_id(axis) * box.span[axis],              \
+           name##_end = min(name + box.span[axis], box.cells[axis]); \
+       name < name##_end; name += step)
+
+// On a CPU a work-item takes whole rows. On a GPU it takes one vector and marches with it, so that the
+// cache still holds the planes behind it.
+#if GROUP_SIZE == 1
+#define FOR_EACH_XYZ(box) FOR_SPAN(box, 2, z, 1) FOR_SPAN(box, 1, y, 1) FOR_SPAN(box, 0, x, LANES)
+#else
+#define FOR_EACH_XYZ(box)                 \
+  const int x = get_global_id(0) * LANES; \
+  if (x < box.cells[0]) FOR_SPAN(box, 1, y, 1) FOR_SPAN(box, 2, z, 1)
+#endif
+
+// A work-item takes NODES_PER_ITEM of the nodes, or cells, from `first` to before `end`.
+#define FOR_EACH_NODE(node, first, end)                                                                      \
+  for (int node = (first) + get_global_id(0) * NODES_PER_ITEM, node##_end = min(node + NODES_PER_ITEM, end); \
+       node < node##_end; ++node)
+
+#define LANE_AT(pointer, index) (*(global lane*)((pointer) + (index)))
+#define WIDE_LANE_AT(pointer, index) (*(global wide_lane*)((pointer) + (index)))
+
+#if LANES == 4
+#define SHIFT_UP(type, first, v) (type)(first, v.s012)
+#define SHIFT_DOWN(type, v, last) (type)(v.s123, last)
+#define INTERLEAVE(a, b) (lane)(a.s0, b.s0, a.s1, b.s1)
+#define FOLD_LANES(f, v) f(f(v.s0, v.s1), f(v.s2, v.s3))
+#else
+#define SHIFT_UP(type, first, v) (type)(first, v.s012, v.s3456)
+#define SHIFT_DOWN(type, v, last) (type)(v.s123, v.s4567, last)
+#define INTERLEAVE(a, b) (lane)(a.s0, b.s0, a.s1, b.s1, a.s2, b.s2, a.s3, b.s3)
+#define FOLD_LANES(f, v) f(f(f(v.s0, v.s1), f(v.s2, v.s3)), f(f(v.s4, v.s5), f(v.s6, v.s7)))
+#endif
+
+INLINE wide plus(wide a, wide b) { return a + b; }
+INLINE wide sum_of_lanes(wide_lane v) { return FOLD_LANES(plus, v); }
+INLINE wide max_of_lanes(wide_lane v) { return FOLD_LANES(max, v); }
+
+// A preconditioner needs no correctly rounded quotient.
+INLINE lane reciprocal(lane value) {
+#if REAL_BYTES == 4
+  return native_recip(value);
+#else
+  return 1 / value;
+#endif
+}
+
+// 1 / diagonal, or 0 for an empty row.
+INLINE lane inverse_or_zero(lane diagonal) { return diagonal > 0 ? reciprocal(diagonal) : (lane)0; }
+
+INLINE int_lane positions(Site site, int axis) {
+  return axis == 0 ? site.at[0] + LANE_INDICES : (int_lane)site.at[axis];
+}
+
+// Defines `function(field, walls, box, site, axis, side, centre)`: the neighbours of a site on one side.
+// Beyond a wall they come from `walls`, or are zero if that is null.
+#define DEFINE_NEIGHBOURS(function, scalar, vector, to_mask)                                                 \
+  INLINE vector function(global const scalar* field, global const scalar* walls, Box box, Site site,         \
+                         int axis, int side, vector centre) {                                                \
+    const bool ends_row = site.at[0] + LANES >= box.cells[0];                                                \
+    const bool along_row = axis == 0 && side == 1;                                                           \
+    const bool outermost = along_row ? ends_row : is_outermost(box, site, axis, side);                       \
+    const bool beyond = outermost && !is_periodic(box, axis);                                                \
+    const int next =                                                                                         \
+        along_row ? site.index + (ends_row ? -site.at[0] : LANES) : next_index(box, site, axis, side);       \
+    global const scalar* place = walls && beyond ? walls + wall_index(box, site, axis, side) : field + next; \
+    if (axis != 0) {                                                                                         \
+      const vector row = *(global const vector*)place;                                                       \
+      return !walls && beyond ? (vector)0 : row;                                                             \
+    }                                                                                                        \
+    const scalar loaded = *place, end = !walls && beyond ? 0 : loaded;                                       \
+    if (side == 0) return SHIFT_UP(vector, end, centre);                                                     \
+    return to_mask(positions(site, 0) == box.cells[0] - 1) ? (vector)end : SHIFT_DOWN(vector, centre, end);  \
+  }
+
+DEFINE_NEIGHBOURS(neighbours, real, lane, to_lane_mask)
+DEFINE_NEIGHBOURS(wide_neighbours, wide, wide_lane, to_wide_mask)
+
+// A e and the diagonal of A, at one site.
+typedef struct {
+  lane product;
+  lane diagonal;
+} Row;

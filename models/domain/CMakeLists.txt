@@ -1,0 +1,1 @@
+fieldwalk_library(domain PUBLIC fieldwalk::inputs fieldwalk::grid)

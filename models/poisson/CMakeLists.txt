@@ -1,0 +1,1 @@
+fieldwalk_library(poisson PUBLIC fieldwalk::domain)

@@ -1,0 +1,1 @@
+fieldwalk_library(vtk PUBLIC fieldwalk::outputs fieldwalk::grid)

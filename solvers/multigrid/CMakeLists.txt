@@ -1,0 +1,1 @@
+fieldwalk_library(multigrid PUBLIC fieldwalk::poisson fieldwalk::driver fieldwalk::vtk)

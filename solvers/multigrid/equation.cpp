@@ -1,0 +1,56 @@
+#include "solvers/multigrid/equation.hpp"
+
+#include <cmath>
+
+#include "solvers/multigrid/tune.hpp"
+
+namespace fieldwalk::multigrid {
+
+Equation::Equation(const compute::Device& device, Medium given, Precision precision)
+    : device(device),
+      medium(std::move(given)),
+      precision(precision),
+      box(Box::of(medium.grid, medium.periodic, device.info(), int(tune("DEPTH", 8)))),
+      launch(box.launch(device.info())),
+      program(device.build(source(device.info(), medium.grid.dimensions, medium.is_uniform(), precision))),
+      tallies(device, program, launch, SlotCount),
+      residual_(program.kernel("residual")),
+      audit_(program.kernel("audit")) {}
+
+compute::Source Equation::source(const compute::DeviceInfo& device, int dimensions, bool is_uniform,
+                                 Precision precision) {
+  compute::Source source = base_source(is_uniform ? "uniform" : "cells", device, precision);
+  source.define("DIMENSIONS", dimensions).define("UNIFORM", is_uniform);
+  source.include("multigrid/tally.cl").include("multigrid/step.cl").include("multigrid/equation.cl");
+  source.include(is_uniform ? "multigrid/uniform.cl" : "multigrid/cells.cl");
+  return source;
+}
+
+template <class... Arguments>
+void Equation::run(const compute::Kernel& kernel, const Load& load, const Arguments&... arguments) const {
+  Coefficients terms = Coefficients::of(medium);
+  terms.drop = load.drop;
+  kernel(launch, box, terms, medium.resistivity, medium.wall_resistivity, medium.absorption_field,
+         load.wall_values, load.u, load.source, arguments...);
+}
+
+void Equation::residual(const Load& load, double scale, const compute::Memory& s) const {
+  run(residual_, load, scale, s, tallies.partials(), ResidualSlot);
+}
+
+compute::Buffer<double> Equation::wide_residual(const Load& load) const {
+  auto residual = device.allocate<double>(box.size(), "the residual");
+  residual.zero();
+  run(program.kernel("wide_residual"), load, residual);
+  return residual;
+}
+
+Audit Equation::audit(const Load& load) const {
+  run(audit_, load, tallies.partials(), AuditSlot);
+  const std::vector<Tally> all = tallies.read(AuditSlot, 3);
+  const Tally* const totals = &all[AuditSlot];
+  return {std::sqrt(totals[0].sums[0]), totals[0].sums[1], totals[1].sums[0], totals[1].sums[1],
+          totals[2].sums[0]};
+}
+
+}  // namespace fieldwalk::multigrid

@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <cmath>
+
+#include "solvers/multigrid/cycle.hpp"
+#include "solvers/multigrid/iteration.hpp"
+#include "solvers/multigrid/tune.hpp"
+
+namespace fieldwalk::multigrid {
+namespace {
+
+// These two mirror kernels/multigrid/uniform.cl.
+struct UniformAxis {
+  float inner = 0, first_lower = 0, second_last_upper = 0, last_lower = 0, last_upper = 0;
+  std::int32_t joined = 1;
+  std::array<float, 2> last_share = {};
+  float reach = 0;
+  std::array<float, 2> last_reach = {};
+};
+
+struct UniformLevel {
+  Box box;
+  std::array<UniformAxis, 3> axes;
+  float absorption = 0;
+};
+
+// One axis of one level. `unit` scales the finest level's couplings to about 1.
+UniformAxis describe_axis(const Medium& medium, const grid::Grid& level, int axis, bool is_coarsened,
+                          double unit) {
+  const std::size_t cells = level.cells[axis];
+  const double k = medium.conductivity[axis], h = level.spacing[axis];
+  const double last = medium.grid.length(axis) - h * static_cast<double>(cells - 1);
+  const auto between = [&](double own, double other) { return 2 * k * unit / (own * (own + other)); };
+  const auto outer = [&](int side, double own, double wrapped) {
+    if (medium.periodic[axis]) return cells == 1 ? 0 : between(own, wrapped);
+    return between(own, k * medium.uniform_wall_resistivity[2 * axis + side] * medium.grid.spacing[axis]);
+  };
+  UniformAxis line;
+  line.inner = between(h, h);
+  line.first_lower = outer(0, h, last);
+  line.second_last_upper = between(h, last);
+  line.last_lower = cells == 1 ? outer(0, last, last) : between(last, h);
+  line.last_upper = outer(1, last, h);
+  if (!is_coarsened) return line;
+
+  const std::array children = cells % 2 == 0 ? std::array{h, last} : std::array{last, 0.0};
+  const double width = children[0] + children[1];
+  line.joined = 2;
+  line.reach = h * h / (k * unit);
+  for (int child = 0; child < 2; ++child) {
+    line.last_share[child] = children[child] / width;
+    line.last_reach[child] = children[1 - child] / 2 * width / (k * unit);
+  }
+  return line;
+}
+
+// The steps before and after the correction are the roots of one polynomial, long enough to damp the rough
+// waves as much as four steps do in a cube.
+LevelPlan plan_smoothing(double lowest, std::optional<int> sweeps) {
+  const double growth = std::acosh((2 + lowest) / (2 - lowest));
+  const int needed = static_cast<int>(std::ceil(std::acosh(14.0) / growth));
+  const int count = sweeps ? 2 * *sweeps : std::max(4, needed);
+  std::vector<double> weights = chebyshev_weights(count, lowest);
+  return {{weights.begin(), weights.begin() + count / 2}, {weights.begin() + count / 2, weights.end()}};
+}
+
+class UniformCycles : public Iteration {
+ public:
+  UniformCycles(const Equation& equation, const CycleSettings& settings)
+      : equation_(equation),
+        relax_(equation.program.kernel("relax")),
+        correct_(equation.program.kernel("relax_and_correct")),
+        restrict_(equation.program.kernel("restrict_defect")),
+        prolong_(equation.program.kernel("prolong")),
+        run_steps_(equation.program.kernel("run_steps")),
+        shift_(equation.program.kernel("shift_field")),
+        batch_launch_(batch_launch(run_steps_, equation.device.info())) {
+    const std::vector<LevelPlan> plans = describe_levels(settings);
+    const compute::Device& device = equation.device;
+    const std::size_t small_size = tune("SMALL", device.info().is_gpu ? 6144 : 40000);
+    std::vector<std::size_t> starts = {0};
+    int first_small = 0;
+    for (const UniformLevel& level : levels_) {
+      starts.push_back(starts.back() + vectors_per_level * level.box.size());
+      first_small += level.box.size() > small_size ? 1 : 0;
+    }
+    const auto offset = [&](int level, int vector) {
+      return starts[level] + vector * levels_[level].box.size();
+    };
+    for (const bool full : {false, true}) {
+      Cycle& cycle = full ? full_cycle_ : cycle_;
+      cycle.schedule =
+          Schedule::of(plan_cycle(plans, {.full = full && tune("FMG", 1) > 0}), offset, first_small);
+      cycle.steps = device.upload(cycle.schedule.steps, "the steps of a cycle");
+    }
+    level_table_ = device.upload(levels_, "the levels");
+    vectors_ = device.allocate_real(starts.back(), equation.precision, "the cycle's vectors");
+  }
+
+  void set_up() override {}
+  int levels() const override { return static_cast<int>(levels_.size()); }
+  const compute::Memory& residual() const override { return vectors_; }
+
+  void improve(const compute::Buffer<double>& u, double scale, bool is_first,
+               double /*last_alignment*/) override {
+    const Cycle& cycle = is_first ? full_cycle_ : cycle_;
+    for (const Schedule::Launch& launch : cycle.schedule.launches) {
+      const PlacedStep& step = cycle.schedule.steps[launch.first];
+      const UniformLevel& level = levels_[step.level];
+      if (launch.is_batch) {
+        run_steps_(batch_launch_, level_table_, cycle.steps, launch.first, launch.count, vectors_);
+      } else if (&step == &cycle.schedule.steps.back()) {
+        correct_(equation_.launch, level, step, vectors_, 1 / scale, u, equation_.tallies.partials(),
+                 ChangeSlot);
+      } else if (step.operation == Operation::Relax) {
+        relax_(level.box.launch(equation_.device.info()), level, step, vectors_, vectors_);
+      } else {
+        transfer(step);
+      }
+    }
+  }
+
+  bool has_floating_parts() const override {
+    const UniformLevel& top = levels_.back();
+    return top.absorption == 0 && std::ranges::all_of(top.axes, [](const UniformAxis& axis) {
+             return axis.last_lower + axis.last_upper == 0;
+           });
+  }
+
+  std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field, double limit) override {
+    const std::array sums = shift(field, 0);
+    return std::abs(sums[0]) > limit * sums[1] ? std::optional(0) : std::nullopt;
+  }
+
+  void remove_means(const compute::Buffer<double>& field) override {
+    shift(field, shift(field, 0)[0] / static_cast<double>(equation_.medium.grid.cell_count()));
+  }
+
+ private:
+  struct Cycle {
+    Schedule schedule;
+    compute::Buffer<PlacedStep> steps;
+  };
+
+  std::vector<LevelPlan> describe_levels(const CycleSettings& settings) {
+    const Medium& medium = equation_.medium;
+    const grid::Point inner = Coefficients::of(medium).inner;
+    const double unit = 1 / (inner[0] + inner[1] + inner[2] + medium.absorption);
+    std::vector<LevelPlan> plans;
+    for (grid::Grid cells = medium.grid;;) {
+      const std::array<bool, 3> axes = strong_axes(cells, medium.conductivity);
+      UniformLevel& level = levels_.emplace_back();
+      level.box = plans.empty() ? equation_.box : Box::of(cells, medium.periodic, equation_.device.info());
+      level.absorption = medium.absorption * unit;
+      for (int axis = 0; axis < cells.dimensions; ++axis)
+        level.axes[axis] = describe_axis(medium, cells, axis, axes[axis], unit);
+      if (cells.cell_count() == 1) break;
+      plans.push_back(plan_smoothing(lowest_rough_eigenvalue(cells, medium.conductivity), settings.sweeps));
+      plans.back().visits_twice = settings.kind == CycleKind::W && std::ranges::count(axes, true) > 1;
+      cells = coarsened(cells, axes);
+    }
+    plans.push_back({.before = {1}});
+    return plans;
+  }
+
+  // A work-item takes a coarse vector with all its children, so it marches less far.
+  void transfer(const PlacedStep& step) const {
+    const compute::DeviceInfo& device = equation_.device.info();
+    UniformLevel coarse = levels_[step.level + 1];
+    if (device.is_gpu) coarse.box.span[2] = std::min(coarse.box.span[2], int(tune("TDEPTH", 2)));
+    if (step.operation == Operation::Restrict) {
+      restrict_(coarse.box.launch(device), levels_[step.level], coarse, step, vectors_, vectors_);
+    } else {
+      prolong_(coarse.box.launch(device), levels_[step.level], coarse, step, vectors_);
+    }
+  }
+
+  // Returns the sums of the shifted field and of its size.
+  std::array<double, 2> shift(const compute::Buffer<double>& field, double amount) const {
+    shift_(equation_.launch, equation_.box, field, amount, equation_.tallies.partials(), AuditSlot);
+    return equation_.tallies.read(AuditSlot)[AuditSlot].sums;
+  }
+
+  const Equation& equation_;
+  compute::Kernel relax_, correct_, restrict_, prolong_, run_steps_, shift_;
+  compute::Launch batch_launch_;
+  std::vector<UniformLevel> levels_;
+  compute::Buffer<UniformLevel> level_table_;
+  Cycle cycle_, full_cycle_;
+  compute::RealBuffer vectors_;
+};
+
+}  // namespace
+
+std::unique_ptr<Iteration> make_uniform_cycles(const Equation& equation, const CycleSettings& settings) {
+  return std::make_unique<UniformCycles>(equation, settings);
+}
+
+}  // namespace fieldwalk::multigrid
