@@ -36,7 +36,7 @@ INLINE void update_modes(int stage, int after, Modes modes, lane fields[FIELDS],
       fields[f] = value += h * rate / (1 - h * linear);
     } else if (is_exponential(stage)) {
       fields[f] = value = exponential_stage(stage, modes, f, value, rate, tallies + f * FIELD_TALLIES);
-    } else if (HISTORY > 0 && stage != STAGE_RELAY) {
+    } else if (HAS_IMPLICIT && stage != STAGE_RELAY) {
       fields[f] = implicit_stage(stage, modes, f, &value, rate, tallies + f * FIELD_TALLIES);
     }
     if (changes_trial(stage)) modes.trial[modes.index + f * REGISTER_LANES] = value;

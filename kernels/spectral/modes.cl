@@ -78,9 +78,6 @@ INLINE Symbols symbols_of(Modes modes, int field) {
   return symbols;
 }
 
-// What a stage adds up for each field. All methods begin with the same five.
-enum { ERROR_SQUARES, SQUARES, VARYING_SQUARES, GRADIENT_ENERGY, METHOD_TALLY };
-
 // The bases are orthonormal, so sums over modes are means over cells.
 INLINE void tally_solution(Modes modes, Symbols symbols, lane value, lane error, tally* tallies) {
   const PerAxis k = modes.wave.k;
