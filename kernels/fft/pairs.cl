@@ -27,7 +27,7 @@ INLINE Pair read_pair(LINE_SPACE const lane* line, __global const root* restrict
   const lane low = line[mode_position(m)], high = line[mode_position(partner_of(m))];
   Pair pair = {low + high, times_i(low - high)};
 #if COSINE
-  const root w = roots[ROTATIONS + m];
+  const root w = roots[m];
   const Pair rotated = {w.x * pair.first - w.y * pair.second, w.y * pair.first + w.x * pair.second};
   pair = rotated;
 #endif
@@ -45,7 +45,7 @@ INLINE void write_pair(LINE_SPACE lane* line, __global const root* restrict root
                        Pair pair) {
   if (turned) pair = turn_pair(pair, m, -1);
 #if COSINE
-  const root w = ROOT_HALF * roots[ROTATIONS + m];
+  const root w = ROOT_HALF * roots[m];
   const lane even = w.x * pair.first + w.y * pair.second, odd = times_i(w.x * pair.second - w.y * pair.first);
 #else
   const lane even = ROOT_HALF * pair.first, odd = ROOT_HALF * times_i(pair.second);
