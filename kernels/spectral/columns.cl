@@ -81,7 +81,7 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
       channels[0][c] = pair.first;
       channels[1][c] = pair.second;
     }
-    UNROLL_PAIR for (int s = 0; s < 2; ++s) {
+    UNROLL for (int s = 0; s < 2; ++s) {
       const Modes modes = {wave_at(axes, place.line, 2 * m + s), register_index(place.line, m, s), numbers,
                            control, state, trial, first, second, third, extra};
       update_modes(stage, after, modes, fields[s], channels[s], tallies);

@@ -53,12 +53,12 @@ typedef struct {
 
 // A mode function takes the wave numbers, the fields, the outputs of the pass before, and the stiffness.
 INLINE void apply_mode_function(int function, Modes modes, const lane* fields, const lane* outputs, lane* out) {
-  lane in[MODE_INPUTS];
+  lane in[IN_DATA + STIFF_TERMS];
   in[IN_X] = modes.wave.k.x;
   in[IN_Y] = modes.wave.k.y;
   in[IN_Z] = modes.wave.k.z;
   UNROLL for (int c = 0; c < CHANNELS; ++c) in[IN_CHANNELS + c] = outputs ? outputs[c] : (lane)0;
-  UNROLL for (int f = 0; f < FIELDS; ++f) in[IN_ITERATE + f] = fields ? fields[f] : (lane)0;
+  UNROLL for (int f = 0; f < FIELDS; ++f) in[IN_FIELDS + f] = fields ? fields[f] : (lane)0;
   UNROLL for (int s = 0; s < STIFF_TERMS; ++s) in[IN_DATA + s] = (real)modes.control[STIFFNESS + s];
   mode_function(function, in, out, modes.numbers + GEOMETRY_NUMBERS);
 }

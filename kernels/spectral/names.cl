@@ -18,6 +18,14 @@ enum Stage {
   STAGE_CORRECT
 };
 
+// On an axis that is not fused, a kernel runs once for each part, with VkFFT in between.
+enum { READ_PART, WORK_PART, WRITE_PART };
+
+// What the spectrum kernel adds up for each field and axis: the power in the top third of the spectrum and in
+// the middle third, each also as thermal noise alone would leave it; the power of all modes but the mean; and
+// the top third's, times the rate at which L damps it.
+enum { TOP_POWER, TOP_THERMAL, MIDDLE_POWER, MIDDLE_THERMAL, VARYING_POWER, TOP_DAMPING, SPECTRUM_TALLIES };
+
 // What a stage adds up for each field; the last two are the method's own.
 enum { ERROR_SQUARES, SQUARES, VARYING_SQUARES, GRADIENT_ENERGY, METHOD_TALLY, FIELD_TALLIES = METHOD_TALLY + 2 };
 

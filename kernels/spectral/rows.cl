@@ -62,7 +62,7 @@ INLINE void apply_point(int pass, lane values[CHANNELS], tally tallies[POINT_TAL
                         uint n, real time, __global const real* restrict numbers,
                         __global const real* restrict data, __global real* restrict cells) {
   site.x = CELL_AT((int)n, CELLS_X, COSINE_X);
-  lane in[POINT_INPUTS], out[CHANNELS + POINT_TALLIES];
+  lane in[IN_DATA + DATA_ARRAYS], out[CHANNELS + POINT_TALLIES];
   in[IN_X] = numbers[0] + (site.x + (real)0.5) * numbers[3];
   in[IN_Y] = numbers[1] + (to_lane(site.y) + (real)0.5) * numbers[4];
   in[IN_Z] = numbers[2] + (site.z + (real)0.5) * numbers[5];
@@ -80,7 +80,7 @@ INLINE void apply_point(int pass, lane values[CHANNELS], tally tallies[POINT_TAL
     if (pass == PASS_LOAD) out[f] = gather(cells + f * CELLS, site);
     if (pass == PASS_STORE) scatter(values[f], cells + f * CELLS, site, place);
     if (pass == PASS_RESIDUAL) kept[f * WORK_LANES] = values[f];
-    in[IN_ITERATE + f] = pass == PASS_JACOBIAN ? kept[f * WORK_LANES] : (lane)0;
+    in[IN_FIELDS + f] = pass == PASS_JACOBIAN ? kept[f * WORK_LANES] : (lane)0;
   }
   point_function(pass, in, out, numbers + GEOMETRY_NUMBERS);
 

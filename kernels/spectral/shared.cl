@@ -14,9 +14,10 @@ typedef struct {
 
 __constant Pass passes[] = {PASS_TABLE};
 
-// On an axis that is not fused, a kernel runs once for each part, with VkFFT in between.
-enum { READ_PART = 1, WORK_PART = 2, WRITE_PART = 4 };
-#define HAS_PART(part) (FUSED || (parts & (part)))
+// `numbers` holds the box's corner and the spacings, and then the model's numbers.
+#define GEOMETRY_NUMBERS 6
+
+#define HAS_PART(part) (FUSED || parts == (part))
 
 #define AXIS_PARAMETERS                                                                      \
   __global lane *restrict work, __global lane *restrict plain_lines,                         \

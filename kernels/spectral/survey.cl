@@ -18,35 +18,36 @@ AXIS_KERNEL probe(__global const wide* restrict control, int gate, __global cons
   store_tallies(totals, 1, false, storage, partials + (size_t)p * get_num_groups(0));
 }
 
-// For one field and axis: the power in the top third of the spectrum and in the middle third, each also as
-// thermal noise alone would leave it, and the power of all modes but the mean.
 AXIS_KERNEL spectrum(__global const wide* restrict control, __global const lane* restrict trial,
                      __global const real* restrict axes, __global const real* restrict numbers,
                      __global wide* restrict partials) {
   DECLARE_STORAGE(0);
   const Place place = find_place();
   const uint field = get_global_id(1) / 3, axis = get_global_id(1) % 3;
-  tally sums[5] = {(tally)0};
+  tally sums[SPECTRUM_TALLIES] = {(tally)0};
   SHARE(m, PAIRS, place.thread) for (uint s = 0; s < 2; ++s) {
     const Modes modes = {wave_at(axes, place.line, 2 * m + s), 0, numbers, control};
     const PerAxis bands = look_up(axes, BAND_TABLE, place.line, 2 * m + s);
     const lane band = axis == 0 ? bands.x : axis == 1 ? bands.y : bands.z, zero = 0;
     const lane value = trial[register_index(place.line, m, s) + field * REGISTER_LANES];
-    lane thermal = 0;
-    UNROLL for (int f = 0; f < FIELDS; ++f) {
-      const Symbols symbols = symbols_of(modes, f);
-      if (NOISY && f == field) thermal = modes.wave.live ? symbols.thermal / (2 * fabs(symbols.linear)) : zero;
+    Symbols symbols = symbols_of(modes, 0);
+    UNROLL for (int f = 1; f < FIELDS; ++f) {
+      if (f == field) symbols = symbols_of(modes, f);
     }
+    const lane power = value * value;
+    const lane thermal = NOISY ? (modes.wave.live ? symbols.thermal / (2 * fabs(symbols.linear)) : zero) : zero;
     const lane_mask top = 3 * band > 2, middle = 3 * band > 1 && !top;
-    sums[0] += sum_of(top ? value * value : zero);
-    sums[1] += sum_of(top ? thermal : zero);
-    sums[2] += sum_of(middle ? value * value : zero);
-    sums[3] += sum_of(middle ? thermal : zero);
-    sums[4] += sum_of(bands.x + bands.y + bands.z > 0 ? value * value : zero);
+    sums[TOP_POWER] += sum_of(top ? power : zero);
+    sums[TOP_THERMAL] += sum_of(top ? thermal : zero);
+    sums[MIDDLE_POWER] += sum_of(middle ? power : zero);
+    sums[MIDDLE_THERMAL] += sum_of(middle ? thermal : zero);
+    sums[VARYING_POWER] += sum_of(bands.x + bands.y + bands.z > 0 ? power : zero);
+    sums[TOP_DAMPING] -= sum_of(top ? symbols.linear * power : zero);
   }
   wide totals[MOST_TALLIES];
-  UNROLL for (int t = 0; t < 5; ++t) totals[t] = collapse(sums[t], false);
-  store_tallies(totals, 5, false, storage, partials + get_global_id(1) * 5 * get_num_groups(0));
+  UNROLL for (int t = 0; t < SPECTRUM_TALLIES; ++t) totals[t] = collapse(sums[t], false);
+  store_tallies(totals, SPECTRUM_TALLIES, false, storage,
+                partials + get_global_id(1) * SPECTRUM_TALLIES * get_num_groups(0));
 }
 
 // Copies between a register and its slots in the order [field, z, y, x], which no device's layout changes.
