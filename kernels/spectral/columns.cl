@@ -2,12 +2,12 @@
 // of the next pass's inputs, in one kernel.
 
 #define COLUMNS_PARAMETERS                                                                               \
-  AXIS_PARAMETERS, __global const real *restrict numbers, __global const real *restrict axes,            \
+  AXIS_PARAMETERS, Constants constants, __global const real *restrict axes,            \
       __global wide *restrict partials, __global lane *restrict state, __global lane *restrict trial,    \
       __global lane *restrict first, __global lane *restrict second, __global lane *restrict third,      \
       __global const lane *restrict extra
 #define COLUMNS_ARGUMENTS \
-  work, plain_lines, roots, control, gate, parts, numbers, axes, partials, state, trial, first, second, third, extra
+  work, plain_lines, roots, control, gate, parts, constants, axes, partials, state, trial, first, second, third, extra
 
 INLINE bool is_exponential(int stage) { return stage >= STAGE_SECOND && stage <= STAGE_ESTIMATE; }
 
@@ -82,7 +82,7 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
       channels[1][c] = pair.second;
     }
     UNROLL for (int s = 0; s < 2; ++s) {
-      const Modes modes = {wave_at(axes, place.line, 2 * m + s), register_index(place.line, m, s), numbers,
+      const Modes modes = {wave_at(axes, place.line, 2 * m + s), register_index(place.line, m, s), constants,
                            control, state, trial, first, second, third, extra};
       update_modes(stage, after, modes, fields[s], channels[s], tallies);
     }

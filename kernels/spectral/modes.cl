@@ -45,7 +45,7 @@ INLINE Wave wave_at(__global const real* restrict axes, uint line, uint slot) {
 typedef struct {
   Wave wave;
   size_t index;  // into a register, for field 0
-  __global const real* numbers;
+  __global const ulong* constants;
   __global const wide* control;
   __global lane *state, *trial, *first, *second, *third;
   __global const lane* extra;  // the noise of the exponential method, or the history of the implicit one
@@ -60,7 +60,7 @@ INLINE void apply_mode_function(int function, Modes modes, const lane* fields, c
   UNROLL for (int c = 0; c < CHANNELS; ++c) in[IN_CHANNELS + c] = outputs ? outputs[c] : (lane)0;
   UNROLL for (int f = 0; f < FIELDS; ++f) in[IN_FIELDS + f] = fields ? fields[f] : (lane)0;
   UNROLL for (int s = 0; s < STIFF_TERMS; ++s) in[IN_DATA + s] = (real)modes.control[STIFFNESS + s];
-  mode_function(function, in, out, modes.numbers + GEOMETRY_NUMBERS);
+  mode_function(function, modes.constants, in, out);
 }
 
 // The symbols of one field's equation.

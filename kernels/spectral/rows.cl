@@ -1,9 +1,9 @@
 // The x axis: inverse transform, the pass's point function, and forward transform, in one kernel.
 
 #define ROWS_PARAMETERS                                                                             \
-  AXIS_PARAMETERS, __global const real *restrict numbers, __global const real *restrict data,       \
+  AXIS_PARAMETERS, Constants constants, __global const real *restrict data,       \
       __global real *restrict cells, __global wide *restrict partials, float fraction
-#define ROWS_ARGUMENTS work, plain_lines, roots, control, gate, parts, numbers, data, cells, partials, fraction
+#define ROWS_ARGUMENTS work, plain_lines, roots, control, gate, parts, constants, data, cells, partials, fraction
 
 #define CELLS ((size_t)CELLS_X * CELLS_Y * CELLS_Z)
 
@@ -59,13 +59,13 @@ INLINE lane flip_odd_cells(lane value, Site site, __constant const uint* turns, 
 
 // `values` holds the pass's inputs before and its outputs after.
 INLINE void apply_point(int pass, lane values[CHANNELS], tally tallies[POINT_TALLIES], Site site, Place place,
-                        uint n, real time, __global const real* restrict numbers,
+                        uint n, real time, Constants constants,
                         __global const real* restrict data, __global real* restrict cells) {
   site.x = CELL_AT((int)n, CELLS_X, COSINE_X);
   lane in[IN_DATA + DATA_ARRAYS], out[CHANNELS + POINT_TALLIES];
-  in[IN_X] = numbers[0] + (site.x + (real)0.5) * numbers[3];
-  in[IN_Y] = numbers[1] + (to_lane(site.y) + (real)0.5) * numbers[4];
-  in[IN_Z] = numbers[2] + (site.z + (real)0.5) * numbers[5];
+  in[IN_X] = site.x + (real)0.5;
+  in[IN_Y] = to_lane(site.y) + (real)0.5;
+  in[IN_Z] = site.z + (real)0.5;
   in[IN_TIME] = time;
   UNROLL for (int c = 0; c < CHANNELS; ++c) {
     in[IN_CHANNELS + c] = flip_odd_cells(values[c], site, passes[pass].turned_inputs, c);
@@ -82,7 +82,7 @@ INLINE void apply_point(int pass, lane values[CHANNELS], tally tallies[POINT_TAL
     if (pass == PASS_RESIDUAL) kept[f * WORK_LANES] = values[f];
     in[IN_FIELDS + f] = pass == PASS_JACOBIAN ? kept[f * WORK_LANES] : (lane)0;
   }
-  point_function(pass, in, out, numbers + GEOMETRY_NUMBERS);
+  point_function(pass, constants, in, out);
 
   UNROLL for (int c = 0; c < CHANNELS; ++c) {
     values[c] = site.inside ? flip_odd_cells(out[c], site, passes[pass].turned_outputs, c) : (lane)0;
@@ -123,7 +123,7 @@ INLINE void run_rows(ROWS_PARAMETERS, __local lane* storage, int pass, bool in_r
       inverse_butterfly_0(v, roots, j);
       UNROLL for (int r = 0; r < RADIX_0; ++r) {
         lane values[CHANNELS] = {v[r]};
-        apply_point(pass, values, tallies, site, place, j + r * SPAN_0, time, numbers, data, cells);
+        apply_point(pass, values, tallies, site, place, j + r * SPAN_0, time, constants, data, cells);
         v[r] = values[0];
       }
       forward_butterfly_0(v, roots, j);
@@ -139,7 +139,7 @@ INLINE void run_rows(ROWS_PARAMETERS, __local lane* storage, int pass, bool in_r
       LINE_SPACE lane* cell = line + cell_position(n);
       lane values[CHANNELS];
       UNROLL for (int c = 0; c < CHANNELS; ++c) values[c] = c < inputs ? cell[c * CHANNEL_STRIDE] : (lane)0;
-      apply_point(pass, values, tallies, site, place, n, time, numbers, data, cells);
+      apply_point(pass, values, tallies, site, place, n, time, constants, data, cells);
       UNROLL for (int c = 0; c < CHANNELS; ++c) {
         if (c < outputs) cell[c * CHANNEL_STRIDE] = values[c];
       }

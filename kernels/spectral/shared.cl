@@ -14,9 +14,6 @@ typedef struct {
 
 __constant Pass passes[] = {PASS_TABLE};
 
-// `numbers` holds the box's corner and the spacings, and then the model's numbers.
-#define GEOMETRY_NUMBERS 6
-
 #define HAS_PART(part) (FUSED || parts == (part))
 
 #define AXIS_PARAMETERS                                                                      \

@@ -19,14 +19,14 @@ AXIS_KERNEL probe(__global const wide* restrict control, int gate, __global cons
 }
 
 AXIS_KERNEL spectrum(__global const wide* restrict control, __global const lane* restrict trial,
-                     __global const real* restrict axes, __global const real* restrict numbers,
+                     __global const real* restrict axes, Constants constants,
                      __global wide* restrict partials) {
   DECLARE_STORAGE(0);
   const Place place = find_place();
   const uint field = get_global_id(1) / 3, axis = get_global_id(1) % 3;
   tally sums[SPECTRUM_TALLIES] = {(tally)0};
   SHARE(m, PAIRS, place.thread) for (uint s = 0; s < 2; ++s) {
-    const Modes modes = {wave_at(axes, place.line, 2 * m + s), 0, numbers, control};
+    const Modes modes = {wave_at(axes, place.line, 2 * m + s), 0, constants, control};
     const PerAxis bands = look_up(axes, BAND_TABLE, place.line, 2 * m + s);
     const lane band = axis == 0 ? bands.x : axis == 1 ? bands.y : bands.z, zero = 0;
     const lane value = trial[register_index(place.line, m, s) + field * REGISTER_LANES];

@@ -30,7 +30,7 @@ struct Equations {
   enum : int { NoPass = 0, LoadPass = 1, StorePass = 2, RatesFunction = -1, SymbolsFunction = -2 };
 
   /// Places among a function's inputs. In mode functions, x, y and z are wave numbers, `fields` are the modes
-  /// and `data` is the stiffness; in point functions `fields` are Newton's iterate.
+  /// and `data` is the stiffness; in point functions x, y and z count cells, and `fields` are Newton's iterate.
   struct Inputs {
     int x = 0, y = 1, z = 2, time = 3, channels = 4, fields = 0, data = 0;
   };
@@ -57,11 +57,11 @@ struct Equations {
   bool dissipative = false;   ///< The energy can only fall.
   bool noisy = false;
   unsigned nyquist_axes = 0;  ///< Periodic axes with odd derivatives, which do not see the highest mode.
-  std::vector<bool> spatial;  ///< For each field: whether its rate holds derivatives.
+  std::vector<bool> spatial;  ///< For each field: whether any rate holds a derivative of it.
 
   std::string point_code;
   std::string mode_code;
-  std::vector<double> numbers;
+  std::vector<std::uint64_t> constants;
 };
 
 }  // namespace fieldwalk::phase_field

@@ -31,7 +31,7 @@ compute::Source begin_program(std::string name, const fft::Layout& layout, int a
   source.define("FIELDS", equations.fields).define("CHANNELS", equations.channels);
   source.define("IN_X", in.x).define("IN_Y", in.y).define("IN_Z", in.z).define("IN_TIME", in.time);
   source.define("IN_CHANNELS", in.channels).define("IN_FIELDS", in.fields).define("IN_DATA", in.data);
-  source.include("spectral/names.cl").include("spectral/shared.cl");
+  source.include("formula/formula.cl").include("spectral/names.cl").include("spectral/shared.cl");
   return source;
 }
 

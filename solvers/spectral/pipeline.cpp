@@ -71,9 +71,7 @@ Pipeline::Pipeline(const compute::Device& device, const Problem& problem, const 
 
 void Pipeline::upload_tables(const compute::Device& device, const Problem& problem) {
   const grid::Grid& grid = problem.grid;
-  std::vector<double> numbers(grid.lower.begin(), grid.lower.end()), axes, bases;
-  numbers.insert(numbers.end(), grid.spacing.begin(), grid.spacing.end());
-  numbers.insert(numbers.end(), problem.equations.numbers.begin(), problem.equations.numbers.end());
+  std::vector<double> axes, bases;
 
   append_table(axes, layout_, [&](int a, std::size_t slot) {
     return layout_.axes[a].mode(slot) < 0 ? 0 : layout_.axes[a].band(slot) * std::numbers::pi / grid.spacing[a];
@@ -94,7 +92,7 @@ void Pipeline::upload_tables(const compute::Device& device, const Problem& probl
     });
   }
   if (!probes.empty()) probe_fields_ = device.upload(probe_fields, "the probes");
-  numbers_ = upload_reals(device, numbers, problem.precision);
+  constants_ = device.upload(problem.equations.constants, "the model's numbers");
   axes_ = upload_reals(device, axes, problem.precision);
   bases_ = upload_reals(device, bases, problem.precision);
   for (int a = 0; a < 3; ++a) roots_[a] = upload_reals(device, fft::root_table(layout_.axes[a]), problem.precision);
@@ -117,12 +115,12 @@ void Pipeline::make_kernels(const compute::Device& device, const Blueprint& plan
     return kernel;
   };
   const auto rows_kernel = [&](const std::string& name) {
-    return with(axis_kernel(rows, name, 0), {numbers_, data_, cells_, row_partials_});
+    return with(axis_kernel(rows, name, 0), {constants_, data_, cells_, row_partials_});
   };
   const auto columns_kernel = [&](const std::string& name) {
     const Registers& r = registers_;
     return with(axis_kernel(columns, name, layout_.last_axis()),
-                {numbers_, axes_, column_partials_, r.state, r.trial, r.first, r.second, r.third, r.extra});
+                {constants_, axes_, column_partials_, r.state, r.trial, r.first, r.second, r.third, r.extra});
   };
   rows_ = rows_kernel("rows");
   columns_ = columns_kernel("columns");
@@ -223,7 +221,7 @@ void Pipeline::probe(Control gate) {
 }
 
 void Pipeline::spectrum() {
-  spectrum_(launch_along(layout_.last_axis(), 3 * fields_), control_, registers_.trial, axes_, numbers_,
+  spectrum_(launch_along(layout_.last_axis(), 3 * fields_), control_, registers_.trial, axes_, constants_,
             column_partials_);
 }
 

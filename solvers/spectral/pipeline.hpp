@@ -68,8 +68,9 @@ class Pipeline {
   int residual_, jacobian_;
 
   Registers registers_;
-  compute::RealBuffer control_, work_, plain_lines_, cells_, iterate_, data_, numbers_, axes_, bases_;
+  compute::RealBuffer control_, work_, plain_lines_, cells_, iterate_, data_, axes_, bases_;
   std::array<compute::RealBuffer, 3> roots_;
+  compute::Buffer<std::uint64_t> constants_;
   compute::Buffer<int> probe_fields_;
   compute::Memory row_partials_, column_partials_, probe_partials_;
 

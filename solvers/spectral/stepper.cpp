@@ -9,6 +9,8 @@
 namespace fieldwalk::spectral {
 namespace {
 
+constexpr std::uint32_t thermal_noise_streams = 1U << 31;
+
 double epsilon_of(Precision precision) {
   return precision == Precision::Double ? std::numeric_limits<double>::epsilon()
                                         : std::numeric_limits<float>::epsilon();
@@ -30,7 +32,7 @@ Stepper::Stepper(const compute::Device& device, Problem problem, const Blueprint
                                              Judge::most_attempts / 2)),
       event_times_(problem_.events.size(), std::numeric_limits<double>::quiet_NaN()),
       resolution_(3 * problem_.equations.fields) {
-  if (problem_.equations.noisy) noise_.emplace(device, problem_.precision, problem_.seed, plan.register_size);
+  if (problem_.equations.noisy) noise_.emplace(device, problem_.precision, random::Family{problem_.seed, thermal_noise_streams}, plan.register_size);
 }
 
 void Stepper::apply_settings() {
@@ -150,7 +152,7 @@ void Stepper::collect(bool implicit) {
 void Stepper::take_exponential_steps(std::size_t attempts) {
   queue_start();
   for (std::size_t i = 0; i < attempts; ++i) {
-    if (noise_) noise_->fill(pipeline_.registers().extra);
+    if (noise_) noise_->fill_normal(pipeline_.registers().extra);
     exponential::queue_attempt(pipeline_, judge_, problem_.equations, JUDGE_EXPONENTIAL);
   }
   judge_.receive();
@@ -233,19 +235,17 @@ void Stepper::state(outputs::State& state) {
   state.list("resolution", resolution_);
 
   const Registers& registers = pipeline_.registers();
-  const auto transfer = [&](const std::string& name, const compute::Memory& memory, std::size_t bytes) {
-    state.blocks(name, bytes, [&](std::size_t offset, std::span<std::byte> block) {
-      state.restoring() ? memory.write_bytes(block, offset) : memory.read_bytes(block, offset);
-    });
-  };
+  const std::size_t bytes = pipeline_.slot_count() * bytes_per_real(problem_.precision);
   const auto series = [&](const std::string& name, const compute::Memory& values, std::size_t index) {
     if (!state.restoring()) pipeline_.reorder(values, index, registers.second, true);
-    transfer(name, registers.second, pipeline_.slot_count() * bytes_per_real(problem_.precision));
+    state.blocks(name, bytes, [&](std::size_t offset, std::span<std::byte> block) {
+      state.restoring() ? registers.second.write_bytes(block, offset) : registers.second.read_bytes(block, offset);
+    });
     if (state.restoring()) pipeline_.reorder(values, index, registers.second, false);
   };
   series("series", registers.state, 0);
   for (int j = 0; j < HISTORY && history_.count > 0; ++j) series("history_" + std::to_string(j), registers.extra, j);
-  if (noise_) transfer("noise", noise_->streams(), noise_->streams().bytes());
+  if (noise_) state.buffer("noise", noise_->state());
   if (!state.restoring()) return;
   registers.trial.copy_from(registers.state);
   apply_settings();

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "frameworks/random/normals.hpp"
+#include "frameworks/random/random_field.hpp"
 #include "outputs/state.hpp"
 #include "solvers/spectral/implicit.hpp"
 #include "solvers/spectral/judge.hpp"
@@ -74,7 +74,7 @@ class Stepper {
   Problem problem_;
   Judge judge_;
   Pipeline pipeline_;
-  std::optional<random::Normals> noise_;
+  std::optional<random::RandomField> noise_;
   std::size_t largest_batch_;
 
   Work work_;
