@@ -168,16 +168,12 @@ class Splitter {
     return fmt::format("    case {}: {}(constants, in, out); break;\n", number, function.name);
   }
 
-  /// A point function gets the cell's position in cells, and never divides by a constant.
+  /// A point function gets the cell's position in cells.
   Expr for_kernel(Expr expression) const {
     std::map<Expr, Expr> places;
     for (int axis = 0; axis < system_.grid.dimensions; ++axis) {
       const Expr position = system_.coordinates[axis];
       places[position] = graph_.number(system_.grid.lower[axis]) + graph_.number(system_.grid.spacing[axis]) * position;
-    }
-    for (const Expr node : nodes_below(expression)) {
-      if (!node->is(formula::Op::Divide) || !node->varies || node->operands[1]->varies) continue;
-      places[node] = substitute(node->operands[0], places) * (graph_.literal(1) / node->operands[1]);
     }
     return substitute(expression, places);
   }

@@ -34,17 +34,17 @@ struct Field {
 struct System {
   System(const grid::Grid& box, std::array<bool, 3> walls);
 
-  /// Adds a field, and gives `scope` its name.
-  Field& add_field(const std::string& name, formula::Scope& scope);
-  /// Gives `scope` the coordinates, the time and the operators.
-  void define_names(formula::Scope& scope) const;
+  Field& add_field(const std::string& name);
+  /// Reads a user's formula, which may use all of the above besides `scope`. Add the fields first.
+  Expr read(const formula::Text& text, formula::Scope scope = {});
 
   std::shared_ptr<formula::Graph> graph = std::make_shared<formula::Graph>();
   grid::Grid grid;
   std::array<bool, 3> no_flux;
   std::array<Expr, 3> coordinates;
   Expr time;
-  std::vector<Expr> data;
+  std::vector<Expr> data;    ///< The variables that stand for `arrays` at one cell.
+  std::vector<Expr> arrays;  ///< Of the grid's shape.
   std::vector<Field> fields;
   Expr free_energy;  ///< May be absent. It holds no operator.
   std::vector<Expr> integrals;

@@ -1,2 +1,2 @@
 fieldwalk_library(spectral PUBLIC fieldwalk::fft fieldwalk::phase_field fieldwalk::grid fieldwalk::random
-                  fieldwalk::driver)
+                  fieldwalk::driver fieldwalk::vtk)

@@ -45,6 +45,7 @@ class Stepper {
   /// NaN for an event that has not happened.
   const std::vector<double>& event_times() const { return event_times_; }
   bool is_stopped_by_event() const;
+  bool has_fixed_steps() const { return problem_.fixed_step > 0; }
   /// Why no step can be taken, or GOOD. The state is then the last good one.
   Verdict failure() const { return failure_; }
   /// Of fixed steps, in a flow where it should fall.
