@@ -1,0 +1,1 @@
+fieldwalk_test(spectral fieldwalk::spectral)
