@@ -58,7 +58,8 @@ Chain PassBuilder::add_chain(const std::vector<Output>& outputs, const std::vect
     const Expr value = channel(plan.inputs.size());
     mark_turned(plan.pass.turned_inputs, plan.inputs.size(), turned);
     plan.inputs.push_back(series);
-    at_cells[leaf] = at_cells.contains(leaf) ? at_cells[leaf] + value : value;
+    Expr& sum = at_cells[leaf];
+    sum = sum ? sum + value : value;
   };
   for (const Field& field : system_.fields) {
     if (all_fields || std::ranges::count(leaves, field.value) > 0) add_input(field.value, field.value, 0);

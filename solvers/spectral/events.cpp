@@ -36,7 +36,7 @@ double Stepper::locate_event(int event, double at_end, bool implicit) {
 
 void Stepper::locate_events(bool implicit) {
   const Counts& counts = judge_.counts();
-  while (judge_[VERDICT] == double{CROSSED}) {
+  while (judge_.verdict() == CROSSED) {
     const std::span<const double> row = judge_.row(static_cast<std::size_t>(judge_[ROWS]));
     const std::vector<double> at_end(row.begin() + 2 + counts.probes - counts.events, row.begin() + 2 + counts.probes);
     collect(implicit);

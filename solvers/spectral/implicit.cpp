@@ -78,14 +78,14 @@ std::uint64_t attempt(Pipeline& pipeline, Judge& judge, const Equations& equatio
   for (int correction = 1;; ++correction) {
     solve_for_correction(pipeline, judge, equations.jacobian, correction == 1 ? history.last_iterations : 2);
     if (correction == 1) history.last_iterations = std::max(1, static_cast<int>(judge[ITERATIONS]));
-    if (judge[VERDICT] != GOOD) break;
+    if (judge.verdict() != GOOD) break;
     const double before = judge[NEWTON_NORM];
     queue_residual(STAGE_CORRECT);
     judge.receive();
     // Rounding leaves a residual too, which no correction removes.
     const double norm = judge[NEWTON_NORM];
     const bool stalled = norm > before / 2;
-    if (judge[VERDICT] != GOOD || norm * std::max(judge[GAIN], 1.0) < 0.5 || (stalled && norm < 0.5)) break;
+    if (judge.verdict() != GOOD || norm * std::max(judge[GAIN], 1.0) < 0.5 || (stalled && norm < 0.5)) break;
     if (correction == most_corrections || norm > 2 * before) {
       judge[VERDICT] = NO_CONVERGENCE;
       judge.send();

@@ -23,6 +23,7 @@ class Judge {
   double& operator[](int index) { return copy_[index]; }
   double operator[](int index) const { return copy_[index]; }
   std::vector<double>& copy() { return copy_; }
+  Verdict verdict() const { return static_cast<Verdict>(copy_[VERDICT]); }
   void send() const { block_.write(copy_); }
   /// Waits for the device.
   void receive();

@@ -63,7 +63,7 @@ void Stepper::start() {
   judge_.receive();
   latest_.assign(judge_.row(0).begin(), judge_.row(0).end());
   log_ = latest_;
-  failure_ = static_cast<Verdict>(judge_[VERDICT]);
+  failure_ = judge_.verdict();
 }
 
 bool Stepper::wants_implicit() const {
@@ -156,7 +156,7 @@ void Stepper::take_exponential_steps(std::size_t attempts) {
     exponential::queue_attempt(pipeline_, judge_, problem_.equations, JUDGE_EXPONENTIAL);
   }
   judge_.receive();
-  const auto verdict = static_cast<Verdict>(judge_[VERDICT]);
+  const auto verdict = judge_.verdict();
   if (verdict == CROSSED) return locate_events(false);
   if (judge_[ROWS] == 0 || (verdict != GOOD && problem_.fixed_step > 0)) failure_ = verdict;
   collect(false);
@@ -173,11 +173,11 @@ void Stepper::take_seed_step() {
 void Stepper::take_implicit_steps(std::size_t attempts) {
   queue_start();
   judge_.receive();
-  if (judge_[ROWS] == 0) failure_ = static_cast<Verdict>(judge_[VERDICT]);
+  if (judge_[ROWS] == 0) failure_ = judge_.verdict();
   for (std::size_t i = 0; i < attempts && judge_[ACTIVE] != 0; ++i) {
     const double before = time();
     repeat_attempt(true, JUDGE_IMPLICIT);
-    judge_[VERDICT] == double{CROSSED} ? locate_events(true) : collect(true);
+    judge_.verdict() == CROSSED ? locate_events(true) : collect(true);
     if (time() > before) history_.confirm(before);
   }
 }
@@ -219,7 +219,7 @@ void Stepper::advance(double stop) {
   }
   const double shortest = 64 * epsilon_of(judge_.block().precision()) * std::max(time(), 1e-12 * judge_[LONGEST]);
   if (step() < shortest && failure_ == GOOD) {
-    failure_ = judge_[VERDICT] == double{GOOD} ? INACCURATE : static_cast<Verdict>(judge_[VERDICT]);
+    failure_ = judge_.verdict() == GOOD ? INACCURATE : judge_.verdict();
   }
 }
 

@@ -124,7 +124,8 @@ TEST(Radices, MultiplyToTheLength) {
     }
     const std::vector<std::size_t> radices = fft::choose_radices(length, 16);
     ASSERT_EQ(radices.empty(), rough != 1) << length;
-    if (rough == 1) ASSERT_EQ(std::reduce(radices.begin(), radices.end(), 1UL, std::multiplies()), length);
+    if (rough != 1) continue;
+    ASSERT_EQ(std::reduce(radices.begin(), radices.end(), 1UL, std::multiplies()), length);
   }
 }
 
