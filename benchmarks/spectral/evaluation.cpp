@@ -72,7 +72,9 @@ double microseconds_each(const compute::Device& device, Run run) {
     const auto start = std::chrono::steady_clock::now();
     const auto evaluations = static_cast<double>(run());
     device.finish();
-    times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / evaluations);
+    times.push_back(
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
+        evaluations);
   }
   std::sort(times.begin() + 1, times.end());
   return times[2];
@@ -89,7 +91,8 @@ void start_from_noise(Stepper& stepper) {
   stepper.start();
 }
 
-double time_euler(const compute::Device& device, Stepper& stepper, const Problem& problem, std::size_t count) {
+double time_euler(const compute::Device& device, Stepper& stepper, const Problem& problem,
+                  std::size_t count) {
   const int pass = problem.equations.rate.front();
   stepper.judge()[STEP] = 0.1;
   stepper.judge()[STIFFNESS] = 0;
@@ -129,7 +132,8 @@ outputs::Json measure(const std::string& name) {
   line["case"] = name;
   line["device"] = device.info().name;
   line["layout"] = describe(plan.layout);
-  line["bytes_per_cell"] = static_cast<double>(device.peak_bytes()) / static_cast<double>(problem.grid.cell_count());
+  line["bytes_per_cell"] =
+      static_cast<double>(device.peak_bytes()) / static_cast<double>(problem.grid.cell_count());
   if (options["compile_only"] != 0) return line;
 
   start_from_noise(stepper);

@@ -55,7 +55,8 @@ void define_stages(compute::Source& source, const Axis& axis) {
     const std::size_t radix = axis.radices[s];
     span /= radix;
     define_stage(source, s, radix, span, strides[s], twiddles);
-    if (span > 1) cell += fmt::format(" + n / {} * {}", span, strides[s] - strides[s + 1] * axis.radices[s + 1]);
+    if (span > 1)
+      cell += fmt::format(" + n / {} * {}", span, strides[s] - strides[s + 1] * axis.radices[s + 1]);
     mode += fmt::format(" + k / {} % {} * {}", before, radix, strides[s]);
     if (s > 0) later += fmt::format(" f({})", s);
     if (s > 0) backwards.insert(0, fmt::format(" f({})", s));

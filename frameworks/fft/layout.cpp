@@ -50,7 +50,8 @@ void share_plain_axis(Axis& axis, const Conditions& given) {
   if (!given.device.is_gpu) return;
   axis.batch = given.strided ? std::min<std::size_t>(8, std::bit_ceil(given.lines)) : 1;
   axis.threads = std::bit_ceil((axis.length + 7) / 8);
-  axis.group_size = std::min({axis.threads * axis.batch, std::size_t{256}, std::bit_floor(given.device.largest_group)});
+  axis.group_size =
+      std::min({axis.threads * axis.batch, std::size_t{256}, std::bit_floor(given.device.largest_group)});
 }
 
 void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuning) {
@@ -67,8 +68,11 @@ void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuni
   if (gpu) {
     threads = axis.length / (axis.radices[0] > 16 ? axis.radices.back() : axis.radices[0]);
     while (threads > largest_group) threads = (threads + 1) / 2;
-    // Fill a few warps, and across a strided axis a cache line, while leaving work-groups for the whole device.
-    const auto wants_more = [&] { return threads * batch < 128 || (given.strided && batch < 8 && threads * batch < 256); };
+    // Fill a few warps, and across a strided axis a cache line, while leaving work-groups for the whole
+    // device.
+    const auto wants_more = [&] {
+      return threads * batch < 128 || (given.strided && batch < 8 && threads * batch < 256);
+    };
     const auto has_room = [&] {
       return 2 * batch * axis.positions() <= given.local_lanes && 2 * batch * threads <= largest_group &&
              given.lines >= 2 * batch * std::min(given.device.compute_units, threads * batch);
@@ -114,8 +118,8 @@ double Axis::basis(std::size_t slot, double place) const {
   return std::numbers::sqrt2 * (slot % 2 == 0 ? std::cos(phase) : std::sin(phase));
 }
 
-Layout::Layout(const compute::DeviceInfo& device, Precision precision, const Shape& shape, std::size_t channels,
-               const Tuning& tuning)
+Layout::Layout(const compute::DeviceInfo& device, Precision precision, const Shape& shape,
+               std::size_t channels, const Tuning& tuning)
     : dimensions(shape.dimensions), precision(precision) {
   const auto [nx, ny, nz] = shape.cells;
   const std::size_t local_bytes = chosen(tuning.local_bytes, device.local_memory_bytes);
@@ -132,7 +136,8 @@ Layout::Layout(const compute::DeviceInfo& device, Precision precision, const Sha
     if (lanes == 2 || std::ranges::all_of(axes, &Axis::fused)) break;
   }
 
-  // Square tiles let rows and columns both read whole sectors; a batch of columns can read across rows instead.
+  // Square tiles let rows and columns both read whole sectors; a batch of columns can read across rows
+  // instead.
   const bool tiled = !device.is_gpu || (dimensions == 2 && axes[1].batch < 4);
   tile_x = chosen(tuning.tile_x, lanes);
   tile_y = chosen(tuning.tile_y, tiled ? lanes : 1);

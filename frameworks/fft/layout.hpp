@@ -7,8 +7,8 @@
 #include "frameworks/compute/device_info.hpp"
 #include "frameworks/support/precision.hpp"
 
-/// Real orthonormal series on a grid, by the kernels of kernels/fft/. Each axis is a Fourier series or a cosine
-/// series, whose coefficients lie in `slots` (kernels/fft/pairs.cl).
+/// Real orthonormal series on a grid, by the kernels of kernels/fft/. Each axis is a Fourier series or a
+/// cosine series, whose coefficients lie in `slots` (kernels/fft/pairs.cl).
 namespace fieldwalk::fft {
 
 struct Shape {

@@ -41,7 +41,8 @@ LineTransform::LineTransform(const compute::Device& device, Precision precision,
   configuration.device = &application_->id;
   configuration.context = &application_->context;
   configuration.bufferSize = &application_->bytes;
-  if (const VkFFTResult result = initializeVkFFT(&application_->plan, configuration); result != VKFFT_SUCCESS) {
+  if (const VkFFTResult result = initializeVkFFT(&application_->plan, configuration);
+      result != VKFFT_SUCCESS) {
     application_->plan = {};  // VkFFT has freed it
     throw compute::DeviceError(
         fmt::format("VkFFT cannot transform {} lines of length {} on this device (its error {}); choose a "
@@ -56,7 +57,8 @@ void LineTransform::queue(const compute::Memory& buffer, int sign) const {
   launch.commandQueue = &application_->queue;
   launch.buffer = &application_->buffer;
   if (const VkFFTResult result = VkFFTAppend(&application_->plan, sign, &launch); result != VKFFT_SUCCESS) {
-    throw compute::DeviceError(fmt::format("a transform failed (VkFFT's error {})", static_cast<int>(result)));
+    throw compute::DeviceError(
+        fmt::format("a transform failed (VkFFT's error {})", static_cast<int>(result)));
   }
 }
 

@@ -22,7 +22,7 @@
 #endif
 
 // Runs i over this work-item's share of 0, ..., count - 1.
-#define SHARE(i, count, thread)                                                                \
+#define SHARE(i, count, thread)                                                                   \
   _Pragma("unroll 1") for (uint turn = 0, i = (thread); turn < ((count) + THREADS - 1) / THREADS; \
                            ++turn, i += THREADS) if ((count) % THREADS == 0 || i < (count))
 
@@ -55,7 +55,8 @@ INLINE uint mode_position(uint k) { return (MODE_POSITION)*POSITION_STRIDE; }
 // The work array [channel, z, y, x], in tiles of TILE_Y rows by TILE_X values, indexed in lanes.
 INLINE size_t work_index(uint x_lane, uint y, uint z) {
   const uint tile = y / TILE_Y * (PADDED_X / TILE_X) + x_lane / (TILE_X / LANES);
-  return (size_t)z * PLANE_LANES + ((tile * TILE_Y + y % TILE_Y) * (TILE_X / LANES) + x_lane % (TILE_X / LANES));
+  return (size_t)z * PLANE_LANES +
+         ((tile * TILE_Y + y % TILE_Y) * (TILE_X / LANES) + x_lane % (TILE_X / LANES));
 }
 
 // Value n of a line that runs along y or z.

@@ -63,7 +63,9 @@ INLINE void write_cells(LINE_SPACE lane* line, __global lane* work, __global con
 // A block is one pair of slots.
 #define BLOCK_SLOTS 2
 #define BLOCKS PAIRS
-INLINE size_t block_index(Place place, uint block, uint i) { return strided_index(place.line, 2 * block + i); }
+INLINE size_t block_index(Place place, uint block, uint i) {
+  return strided_index(place.line, 2 * block + i);
+}
 INLINE void orient_block(lane* block, Place place) {}
 #else
 // Along x the lanes of a line are LANES rows, so a block is a square of the work array, transposed.
@@ -86,7 +88,8 @@ INLINE void orient_block(lane* block, Place place) {
 INLINE void read_series(LINE_SPACE lane* line, __global const lane* work, __global const root* restrict roots,
                         Place place, int count, uint turns) {
   // A work-item asks for READ_AHEAD blocks before it uses the first.
-  EACH_CHANNEL(c, count) _Pragma("unroll 1") for (uint start = 0; start < BLOCKS; start += READ_AHEAD * THREADS) {
+  EACH_CHANNEL(c, count)
+  _Pragma("unroll 1") for (uint start = 0; start < BLOCKS; start += READ_AHEAD * THREADS) {
     lane blocks[READ_AHEAD][BLOCK_SLOTS];
     UNROLL for (int a = 0; a < READ_AHEAD; ++a) {
       const uint block = min(start + a * THREADS + place.thread, BLOCKS - 1u);
@@ -119,6 +122,7 @@ INLINE void write_series(LINE_SPACE const lane* line, __global lane* work,
       slots[i + 1] = pair.second;
     }
     if (!STRIDED) transpose(slots);
-    UNROLL for (int i = 0; i < BLOCK_SLOTS; ++i) work[c * WORK_LANES + block_index(place, block, i)] = slots[i];
+    UNROLL for (int i = 0; i < BLOCK_SLOTS; ++i) work[c * WORK_LANES + block_index(place, block, i)] =
+        slots[i];
   }
 }

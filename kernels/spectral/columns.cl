@@ -1,13 +1,14 @@
 // The last axis: forward transform of one pass's outputs, a stage of the time stepper, and inverse transform
 // of the next pass's inputs, in one kernel.
 
-#define COLUMNS_PARAMETERS                                                                               \
-  AXIS_PARAMETERS, Constants constants, __global const real *restrict axes,            \
-      __global wide *restrict partials, __global lane *restrict state, __global lane *restrict trial,    \
-      __global lane *restrict first, __global lane *restrict second, __global lane *restrict third,      \
+#define COLUMNS_PARAMETERS                                                                            \
+  AXIS_PARAMETERS, Constants constants, __global const real *restrict axes,                           \
+      __global wide *restrict partials, __global lane *restrict state, __global lane *restrict trial, \
+      __global lane *restrict first, __global lane *restrict second, __global lane *restrict third,   \
       __global const lane *restrict extra
-#define COLUMNS_ARGUMENTS \
-  work, plain_lines, roots, control, gate, parts, constants, axes, partials, state, trial, first, second, third, extra
+#define COLUMNS_ARGUMENTS                                                                                 \
+  work, plain_lines, roots, control, gate, parts, constants, axes, partials, state, trial, first, second, \
+      third, extra
 
 INLINE bool is_exponential(int stage) { return stage >= STAGE_SECOND && stage <= STAGE_ESTIMATE; }
 
@@ -53,7 +54,8 @@ INLINE void prefetch_register(__global const lane* values, Place place) {
   enum { CACHE_LINE = 128 / sizeof(lane) };
   values += register_index(place.line / BATCH * BATCH, 0, 0);
   for (uint i = get_local_id(0) * CACHE_LINE; i < 2 * PAIRS * BATCH; i += GROUP_SIZE * CACHE_LINE) {
-    UNROLL for (int f = 0; f < FIELDS; ++f) asm volatile("prefetch.global.L2 [%0];" ::"l"(values + f * REGISTER_LANES + i));
+    UNROLL for (int f = 0; f < FIELDS;
+                ++f) asm volatile("prefetch.global.L2 [%0];" ::"l"(values + f * REGISTER_LANES + i));
   }
 #endif
 }
@@ -62,7 +64,8 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
   if (control[gate] == 0) return;
   const Place place = find_place();
   const int outputs = passes[before].outputs, inputs = passes[after].inputs;
-  const uint turned_outputs = passes[before].turned_outputs[AXIS], turned_inputs = passes[after].turned_inputs[AXIS];
+  const uint turned_outputs = passes[before].turned_outputs[AXIS],
+             turned_inputs = passes[after].turned_inputs[AXIS];
   __global const lane* fields_from = stage == STAGE_PRODUCT ? second : trial;
   LINE_SPACE lane* line = LINES_IN + line_start(place);
   prefetch_register(fields_from, place);
@@ -71,31 +74,40 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
   tally tallies[FIELDS * FIELD_TALLIES];
   UNROLL for (int t = 0; t < FIELDS * FIELD_TALLIES; ++t) tallies[t] = 0;
   if (HAS_PART(WORK_PART)) SHARE(m, PAIRS, place.thread) {
-    lane fields[2][FIELDS], channels[2][CHANNELS];
-    UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) {
-      fields[s][f] = fields_from[register_index(place.line, m, s) + f * REGISTER_LANES];
+      lane fields[2][FIELDS], channels[2][CHANNELS];
+      UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) {
+        fields[s][f] = fields_from[register_index(place.line, m, s) + f * REGISTER_LANES];
+      }
+      UNROLL for (int c = 0; c < CHANNELS; ++c) {
+        Pair pair = {(lane)0, (lane)0};
+        if (c < outputs) pair = read_pair(line + c * CHANNEL_STRIDE, roots, m, turned_outputs >> c & 1);
+        channels[0][c] = pair.first;
+        channels[1][c] = pair.second;
+      }
+      UNROLL for (int s = 0; s < 2; ++s) {
+        const Modes modes = {wave_at(axes, place.line, 2 * m + s),
+                             register_index(place.line, m, s),
+                             constants,
+                             control,
+                             state,
+                             trial,
+                             first,
+                             second,
+                             third,
+                             extra};
+        update_modes(stage, after, modes, fields[s], channels[s], tallies);
+      }
+      UNROLL for (int c = 0; c < CHANNELS; ++c) {
+        const Pair pair = {channels[0][c], channels[1][c]};
+        if (c < inputs) write_pair(line + c * CHANNEL_STRIDE, roots, m, turned_inputs >> c & 1, pair);
+      }
     }
-    UNROLL for (int c = 0; c < CHANNELS; ++c) {
-      Pair pair = {(lane)0, (lane)0};
-      if (c < outputs) pair = read_pair(line + c * CHANNEL_STRIDE, roots, m, turned_outputs >> c & 1);
-      channels[0][c] = pair.first;
-      channels[1][c] = pair.second;
-    }
-    UNROLL for (int s = 0; s < 2; ++s) {
-      const Modes modes = {wave_at(axes, place.line, 2 * m + s), register_index(place.line, m, s), constants,
-                           control, state, trial, first, second, third, extra};
-      update_modes(stage, after, modes, fields[s], channels[s], tallies);
-    }
-    UNROLL for (int c = 0; c < CHANNELS; ++c) {
-      const Pair pair = {channels[0][c], channels[1][c]};
-      if (c < inputs) write_pair(line + c * CHANNEL_STRIDE, roots, m, turned_inputs >> c & 1, pair);
-    }
-  }
   wide totals[MOST_TALLIES];
   UNROLL for (int t = 0; t < FIELDS * FIELD_TALLIES; ++t) totals[t] = collapse(tallies[t], false);
 
   if (HAS_PART(WRITE_PART)) write_cells(line, work, roots, place, inputs);
-  if (HAS_PART(WORK_PART) && has_tallies(stage)) store_tallies(totals, FIELDS * FIELD_TALLIES, false, storage, partials);
+  if (HAS_PART(WORK_PART) && has_tallies(stage))
+    store_tallies(totals, FIELDS * FIELD_TALLIES, false, storage, partials);
 }
 
 AXIS_KERNEL columns(COLUMNS_PARAMETERS, int before, int stage, int after) {
@@ -104,9 +116,9 @@ AXIS_KERNEL columns(COLUMNS_PARAMETERS, int before, int stage, int after) {
 }
 
 // The stages of the hot loop get kernels of their own.
-#define SPECIAL_KERNEL(name, channels, before, stage, after)                            \
+#define SPECIAL_KERNEL(name, channels, before, stage, after)                                    \
   AXIS_KERNEL name(COLUMNS_PARAMETERS, int unused_before, int unused_stage, int unused_after) { \
-    DECLARE_STORAGE(channels);                                                          \
-    run_columns(COLUMNS_ARGUMENTS, storage, before, stage, after);                      \
+    DECLARE_STORAGE(channels);                                                                  \
+    run_columns(COLUMNS_ARGUMENTS, storage, before, stage, after);                              \
   }
 SPECIAL_KERNELS

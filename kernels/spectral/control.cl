@@ -12,12 +12,15 @@ typedef struct {
 } Partials;
 
 // Reduces the tallies of up to three kernels, one after the other, into `totals`.
-INLINE void add_up(Partials a, Partials b, Partials c, bool maxima, __local wide* scratch, __local wide* totals) {
+INLINE void add_up(Partials a, Partials b, Partials c, bool maxima, __local wide* scratch,
+                   __local wide* totals) {
   const int id = get_local_id(0), count = a.tallies + b.tallies + c.tallies;
   for (int first = 0; first < count; first += TEAMS) {
     const int t = first + id / TEAM;
     const Partials from = t < a.tallies ? a : t < a.tallies + b.tallies ? b : c;
-    const size_t row = t - (t < a.tallies ? 0 : t < a.tallies + b.tallies ? a.tallies : a.tallies + b.tallies);
+    const size_t row = t - (t < a.tallies               ? 0
+                            : t < a.tallies + b.tallies ? a.tallies
+                                                        : a.tallies + b.tallies);
     wide total = maxima ? -INFINITY : 0;
     _Pragma("unroll 8") for (int g = id % TEAM; g < (t < count ? from.groups : 0); g += TEAM) {
       const wide value = from.partials[row * from.groups + g];
@@ -54,12 +57,14 @@ INLINE wide error_of(__local const wide* control, Counts counts, __local const w
     wide error = sqrt(sums[ERROR_SQUARES]);
     if (judging == JUDGE_EXPONENTIAL && sums[METHOD_TALLY + 1] > 0) {
       // The third difference of the forcing, extrapolated from the first and the second.
-      error = fmax(error, (wide)0.1 * sums[METHOD_TALLY + 1] / (sqrt(sums[METHOD_TALLY]) + sqrt(sums[METHOD_TALLY + 1])));
+      error = fmax(error, (wide)0.1 * sums[METHOD_TALLY + 1] /
+                              (sqrt(sums[METHOD_TALLY]) + sqrt(sums[METHOD_TALLY + 1])));
     }
     const wide peak = control[counts.peaks + f];
     // A field that leaves zero has no scale yet; it may do so in a short step.
     if (error == 0 || (peak == 0 && control[STEP] <= (wide)1e-6 * control[LONGEST])) continue;
-    worst = fmax(worst, error / (control[TOLERANCE] * fmax(control[counts.scales + f], scale_of(control, sums, peak))));
+    worst = fmax(worst, error / (control[TOLERANCE] *
+                                 fmax(control[counts.scales + f], scale_of(control, sums, peak))));
   }
   return worst;
 }
@@ -68,8 +73,8 @@ INLINE wide side_of(__local const wide* control, Counts counts, __local const wi
   return sign(probes[counts.probes - counts.events + event] - control[counts.levels + event]);
 }
 
-INLINE int verdict_on(__local const wide* control, Counts counts, __local const wide* probes, wide size, wide energy,
-                      wide error, int judging) {
+INLINE int verdict_on(__local const wide* control, Counts counts, __local const wide* probes, wide size,
+                      wide energy, wide error, int judging) {
   if (judging == JUDGE_IMPLICIT && control[VERDICT] != GOOD) return control[VERDICT];
   if (!isfinite(size + energy + error)) return NOT_FINITE;
   if (judging == JUDGE_START) return GOOD;
@@ -89,8 +94,10 @@ INLINE wide next_step(__local const wide* control, int verdict, wide error, int 
   const float target = 0.6f, now = fmax((float)error, 1e-8f) / target;
   if (verdict == INACCURATE) return control[STEP] * clamp(0.9f * pow(now, -0.25f), 0.1f, 0.9f);
   if (verdict != GOOD) return control[STEP] * (verdict == NOT_FINITE ? (wide)0.25 : (wide)0.5);
-  const float growth = judging == JUDGE_IMPLICIT ? 1.5f : 5, before = fmax((float)control[LAST_ERROR], 1e-3f) / target;
-  const float factor = control[FIXED] != 0 ? growth : clamp(pow(now, -0.2f) * pow(before, 0.06f), 0.2f, growth);
+  const float growth = judging == JUDGE_IMPLICIT ? 1.5f : 5,
+              before = fmax((float)control[LAST_ERROR], 1e-3f) / target;
+  const float factor =
+      control[FIXED] != 0 ? growth : clamp(pow(now, -0.2f) * pow(before, 0.06f), 0.2f, growth);
   // A step that was cut short to land on a time says nothing against the one proposed.
   if (judging == JUDGE_EXPONENTIAL && factor > 1) return fmax(control[STEP] * factor, control[PROPOSED]);
   return control[STEP] * factor;
@@ -99,23 +106,30 @@ INLINE wide next_step(__local const wide* control, int verdict, wide error, int 
 INLINE void choose_step(__local wide* control) {
   const wide left = control[STOP] - control[TIME], step = fmin(control[PROPOSED], control[LONGEST]);
   control[PROPOSED] = step;
-  control[STEP] = left <= step * (wide)1.000001 ? left : control[FIXED] == 0 && left < 2 * step ? left / 2 : step;
+  control[STEP] = left <= step * (wide)1.000001            ? left
+                  : control[FIXED] == 0 && left < 2 * step ? left / 2
+                                                           : step;
 }
 
-INLINE void decide(__local wide* control, Counts counts, __local const wide* totals, __global wide* log, int judging) {
+INLINE void decide(__local wide* control, Counts counts, __local const wide* totals, __global wide* log,
+                   int judging) {
   __local const wide *sums = totals + 1 + counts.integrals, *probes = sums + counts.fields * FIELD_TALLIES;
   wide energy = totals[0] * control[CELL_VOLUME], size = 0;
   for (int f = 0; f < counts.fields; ++f) {
     energy += sums[f * FIELD_TALLIES + GRADIENT_ENERGY] * control[VOLUME];
-    size += sums[f * FIELD_TALLIES + SQUARES] + (judging == JUDGE_START ? 0 : sums[f * FIELD_TALLIES + ERROR_SQUARES]);
+    size += sums[f * FIELD_TALLIES + SQUARES] +
+            (judging == JUDGE_START ? 0 : sums[f * FIELD_TALLIES + ERROR_SQUARES]);
   }
   const bool lands = control[STEP] == control[STOP] - control[TIME];
-  const wide time = judging == JUDGE_START ? control[TIME] : lands ? control[STOP] : control[TIME] + control[STEP];
+  const wide time = judging == JUDGE_START ? control[TIME]
+                    : lands                ? control[STOP]
+                                           : control[TIME] + control[STEP];
   log += (int)control[ROWS] * (2 + counts.probes + counts.integrals);
   log[0] = time;
   log[1] = energy;
   for (int p = 0; p < counts.probes; ++p) log[2 + p] = probes[p];
-  for (int i = 0; i < counts.integrals; ++i) log[2 + counts.probes + i] = totals[1 + i] * control[CELL_VOLUME];
+  for (int i = 0; i < counts.integrals; ++i)
+    log[2 + counts.probes + i] = totals[1 + i] * control[CELL_VOLUME];
   if (judging == JUDGE_NOTHING) return;
 
   const wide error = judging == JUDGE_START ? 0 : error_of(control, counts, sums, judging);
@@ -126,7 +140,8 @@ INLINE void decide(__local wide* control, Counts counts, __local const wide* tot
     control[ATTEMPTS] += 1;
     if (verdict != CROSSED) control[PROPOSED] = next_step(control, verdict, error, judging);
     if (verdict == GOOD) control[LAST_ERROR] = error;
-    if (verdict == GOOD) control[ENERGY_RISES] += control[DISSIPATIVE] * (energy > control[ENERGY] + control[ENERGY_ROUNDING]);
+    if (verdict == GOOD)
+      control[ENERGY_RISES] += control[DISSIPATIVE] * (energy > control[ENERGY] + control[ENERGY_ROUNDING]);
   }
   if (verdict == GOOD) {
     control[TIME] = time;
@@ -141,7 +156,8 @@ INLINE void decide(__local wide* control, Counts counts, __local const wide* tot
     }
   }
   // A fixed exponential step cannot be tried again, shorter.
-  const bool final = verdict == CROSSED || judging == JUDGE_START || (judging == JUDGE_EXPONENTIAL && control[FIXED] != 0);
+  const bool final =
+      verdict == CROSSED || judging == JUDGE_START || (judging == JUDGE_EXPONENTIAL && control[FIXED] != 0);
   control[ACTIVE] = control[TIME] < control[STOP] && (verdict == GOOD || !final);
   if (verdict != CROSSED) choose_step(control);
 }
@@ -189,12 +205,14 @@ INLINE void continue_gradients(__local wide* control, Counts counts, __local con
     control[ALPHA] = control[ITERATING] = 0;
     return;
   }
-  const wide alpha = dots[1] / dots[0], next = fmax(dots[1] - alpha * (2 * dots[2] - alpha * dots[3]), (wide)0);
+  const wide alpha = dots[1] / dots[0],
+             next = fmax(dots[1] - alpha * (2 * dots[2] - alpha * dots[3]), (wide)0);
   control[ALPHA] = alpha;
   control[BETA] = next / dots[1];
   control[GAIN_SO_FAR] += alpha * control[DIRECTION_GAIN];
   control[DIRECTION_GAIN] = 1 + next / dots[1] * control[DIRECTION_GAIN];
-  const wide gain = fmax(control[GAIN], control[GAIN_SO_FAR]), reduction = sqrt(next / control[FIRST_RESIDUAL]);
+  const wide gain = fmax(control[GAIN], control[GAIN_SO_FAR]),
+             reduction = sqrt(next / control[FIRST_RESIDUAL]);
   if (gain * control[NEWTON_NORM] * reduction < (wide)0.2 || reduction < (wide)1e-4) {
     control[ITERATING] = 0;
     control[GAIN] = fmax(control[GAIN_SO_FAR], (wide)0.8 * control[GAIN]);
@@ -202,7 +220,8 @@ INLINE void continue_gradients(__local wide* control, Counts counts, __local con
 }
 
 // The scalars of conjugate gradients, after a residual or after a product.
-CONTROL_KERNEL gradients(__global wide* block, Counts counts, __global const wide* column_partials, int gate) {
+CONTROL_KERNEL gradients(__global wide* block, Counts counts, __global const wide* column_partials,
+                         int gate) {
   __local wide scratch[LOCAL_SIZE], totals[MOST_TOTALS], control[MOST_CONTROLS];
   if (block[gate] == 0) return;
   for (int i = get_local_id(0); i < counts.log; i += LOCAL_SIZE) control[i] = block[i];

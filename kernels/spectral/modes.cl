@@ -18,7 +18,8 @@ INLINE PerAxis look_up(__global const real* restrict tables, uint table, uint li
   __global const real* values = tables + (size_t)table * TABLE_SIZE;
   const uint y = AXIS == 1 ? slot : line / (PADDED_X / LANES);
   const PerAxis result = {((__global const lane*)values)[line % (PADDED_X / LANES)],
-                          (lane)values[PADDED_X + y], (lane)values[PADDED_X + SLOTS_Y + (AXIS == 1 ? 0 : slot)]};
+                          (lane)values[PADDED_X + y],
+                          (lane)values[PADDED_X + SLOTS_Y + (AXIS == 1 ? 0 : slot)]};
   return result;
 }
 
@@ -52,7 +53,8 @@ typedef struct {
 } Modes;
 
 // A mode function takes the wave numbers, the fields, the outputs of the pass before, and the stiffness.
-INLINE void apply_mode_function(int function, Modes modes, const lane* fields, const lane* outputs, lane* out) {
+INLINE void apply_mode_function(int function, Modes modes, const lane* fields, const lane* outputs,
+                                lane* out) {
   lane in[IN_DATA + STIFF_TERMS];
   in[IN_X] = modes.wave.k.x;
   in[IN_Y] = modes.wave.k.y;

@@ -27,7 +27,14 @@ enum { READ_PART, WORK_PART, WRITE_PART };
 enum { TOP_POWER, TOP_THERMAL, MIDDLE_POWER, MIDDLE_THERMAL, VARYING_POWER, TOP_DAMPING, SPECTRUM_TALLIES };
 
 // What a stage adds up for each field; the last two are the method's own.
-enum { ERROR_SQUARES, SQUARES, VARYING_SQUARES, GRADIENT_ENERGY, METHOD_TALLY, FIELD_TALLIES = METHOD_TALLY + 2 };
+enum {
+  ERROR_SQUARES,
+  SQUARES,
+  VARYING_SQUARES,
+  GRADIENT_ENERGY,
+  METHOD_TALLY,
+  FIELD_TALLIES = METHOD_TALLY + 2
+};
 
 // The earlier solutions that the implicit method keeps, which is also its order.
 enum { HISTORY = 3 };
@@ -39,14 +46,14 @@ enum Control {
   ACTIVE,     // a gate: there are steps to take
   ITERATING,  // a gate: conjugate gradients have not converged
   TIME,
-  STEP,       // of the attempt under way
-  PROPOSED,   // what it would be if no time had to be landed on
-  STOP,       // the next time to land on
-  LONGEST,    // step
-  FIXED,      // 1 if the error is not controlled
+  STEP,      // of the attempt under way
+  PROPOSED,  // what it would be if no time had to be landed on
+  STOP,      // the next time to land on
+  LONGEST,   // step
+  FIXED,     // 1 if the error is not controlled
   TOLERANCE,
-  ACCEPTED,   // 1 if the trial solution is the solution at TIME
-  VERDICT,    // on the last attempt
+  ACCEPTED,  // 1 if the trial solution is the solution at TIME
+  VERDICT,   // on the last attempt
   LAST_ERROR,
   ENERGY,
   ENERGY_ROUNDING,  // how far rounding can move it

@@ -1,9 +1,10 @@
 // The x axis: inverse transform, the pass's point function, and forward transform, in one kernel.
 
-#define ROWS_PARAMETERS                                                                             \
-  AXIS_PARAMETERS, Constants constants, __global const real *restrict data,       \
-      __global real *restrict cells, __global wide *restrict partials, float fraction
-#define ROWS_ARGUMENTS work, plain_lines, roots, control, gate, parts, constants, data, cells, partials, fraction
+#define ROWS_PARAMETERS                                                                                    \
+  AXIS_PARAMETERS, Constants constants, __global const real *restrict data, __global real *restrict cells, \
+      __global wide *restrict partials, float fraction
+#define ROWS_ARGUMENTS \
+  work, plain_lines, roots, control, gate, parts, constants, data, cells, partials, fraction
 
 #define CELLS ((size_t)CELLS_X * CELLS_Y * CELLS_Z)
 
@@ -59,8 +60,8 @@ INLINE lane flip_odd_cells(lane value, Site site, __constant const uint* turns, 
 
 // `values` holds the pass's inputs before and its outputs after.
 INLINE void apply_point(int pass, lane values[CHANNELS], tally tallies[POINT_TALLIES], Site site, Place place,
-                        uint n, real time, Constants constants,
-                        __global const real* restrict data, __global real* restrict cells) {
+                        uint n, real time, Constants constants, __global const real* restrict data,
+                        __global real* restrict cells) {
   site.x = CELL_AT((int)n, CELLS_X, COSINE_X);
   lane in[IN_DATA + DATA_ARRAYS], out[CHANNELS + POINT_TALLIES];
   in[IN_X] = site.x + (real)0.5;
@@ -168,9 +169,9 @@ AXIS_KERNEL rows(ROWS_PARAMETERS, int pass) {
 }
 
 // The passes of the hot loop get kernels of their own.
-#define SPECIAL_KERNEL(name, channels, pass)                          \
-  AXIS_KERNEL name(ROWS_PARAMETERS, int unused) {                     \
-    DECLARE_STORAGE(channels);                                        \
+#define SPECIAL_KERNEL(name, channels, pass)                           \
+  AXIS_KERNEL name(ROWS_PARAMETERS, int unused) {                      \
+    DECLARE_STORAGE(channels);                                         \
     run_rows(ROWS_ARGUMENTS, storage, pass, FUSED && (channels) == 1); \
   }
 SPECIAL_KERNELS

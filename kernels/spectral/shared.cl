@@ -16,13 +16,14 @@ __constant Pass passes[] = {PASS_TABLE};
 
 #define HAS_PART(part) (FUSED || parts == (part))
 
-#define AXIS_PARAMETERS                                                                      \
-  __global lane *restrict work, __global lane *restrict plain_lines,                         \
-      __global const root *restrict roots, __global const wide *restrict control, int gate, int parts
+#define AXIS_PARAMETERS                                                                                   \
+  __global lane *restrict work, __global lane *restrict plain_lines, __global const root *restrict roots, \
+      __global const wide *restrict control, int gate, int parts
 
 // Local memory holds the lines, and afterwards the tallies.
 #define TALLY_CHUNK 6
-#define TALLY_STORAGE (LOCAL_SIZE == 1 ? 1 : (TALLY_CHUNK * (LOCAL_SIZE + 1) * sizeof(wide) / sizeof(lane) + 1))
+#define TALLY_STORAGE \
+  (LOCAL_SIZE == 1 ? 1 : (TALLY_CHUNK * (LOCAL_SIZE + 1) * sizeof(wide) / sizeof(lane) + 1))
 #define LINE_STORAGE(channels) (FUSED ? (channels)*BATCH * POSITIONS : 0)
 #define DECLARE_STORAGE(channels) \
   __local lane storage[LINE_STORAGE(channels) > TALLY_STORAGE ? LINE_STORAGE(channels) : TALLY_STORAGE]

@@ -35,7 +35,8 @@ AXIS_KERNEL spectrum(__global const wide* restrict control, __global const lane*
       if (f == field) symbols = symbols_of(modes, f);
     }
     const lane power = value * value;
-    const lane thermal = NOISY ? (modes.wave.live ? symbols.thermal / (2 * fabs(symbols.linear)) : zero) : zero;
+    const lane thermal =
+        NOISY ? (modes.wave.live ? symbols.thermal / (2 * fabs(symbols.linear)) : zero) : zero;
     const lane_mask top = 3 * band > 2, middle = 3 * band > 1 && !top;
     sums[TOP_POWER] += sum_of(top ? power : zero);
     sums[TOP_THERMAL] += sum_of(top ? thermal : zero);
@@ -51,14 +52,17 @@ AXIS_KERNEL spectrum(__global const wide* restrict control, __global const lane*
 }
 
 // Copies between a register and its slots in the order [field, z, y, x], which no device's layout changes.
-AXIS_KERNEL reorder(__global real* restrict values, ulong first_value, __global real* restrict slots, int to_slots) {
+AXIS_KERNEL reorder(__global real* restrict values, ulong first_value, __global real* restrict slots,
+                    int to_slots) {
   enum { SLOTS_X = 2 * ((CELLS_X + 1) / 2), OTHERS = LINES / (PADDED_X / LANES) };
   const Place place = find_place();
   const uint field = get_global_id(1), x = place.line % (PADDED_X / LANES) * LANES;
   SHARE(m, PAIRS, place.thread) for (uint s = 0; s < 2; ++s) {
-    __global real* value = values + first_value + (register_index(place.line, m, s) + field * REGISTER_LANES) * LANES;
+    __global real* value =
+        values + first_value + (register_index(place.line, m, s) + field * REGISTER_LANES) * LANES;
     __global real* slot =
-        slots + (((size_t)field * 2 * PAIRS + 2 * m + s) * OTHERS + place.line / (PADDED_X / LANES)) * SLOTS_X + x;
+        slots +
+        (((size_t)field * 2 * PAIRS + 2 * m + s) * OTHERS + place.line / (PADDED_X / LANES)) * SLOTS_X + x;
     for (uint i = 0; i < LANES; ++i) {
       if (!to_slots) value[i] = x + i < SLOTS_X ? slot[i] : 0;
       if (to_slots && x + i < SLOTS_X) slot[i] = value[i];

@@ -152,6 +152,23 @@ Boundary read_boundary(inputs::Deck& deck, const grid::Grid& grid, bool allow_un
   return boundary;
 }
 
+grid::Point point_in_box(const std::vector<double>& at, const grid::Grid& grid, const inputs::Entry& entry) {
+  if (std::ssize(at) != grid.dimensions)
+    entry.fail(fmt::format("has {} coordinates, but the grid has {} axes", at.size(), grid.dimensions));
+  grid::Point point = {0, 0, 0};
+  std::ranges::copy(at, point.begin());
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    const double lower = grid.lower[axis], upper = lower + grid.length(axis);
+    const double rounding = 1e-14 * (std::abs(lower) + std::abs(upper));
+    if (point[axis] < lower - rounding || point[axis] > upper + rounding) {
+      entry.fail(fmt::format("the point {} is outside the box, whose {} runs from {:.6g} to {:.6g}",
+                             grid.describe(point), grid::axis_name(axis), lower, upper));
+    }
+    point[axis] = std::clamp(point[axis], lower, upper);
+  }
+  return point;
+}
+
 std::vector<Probe> read_probes(inputs::Deck& deck, const grid::Grid& grid,
                                const std::vector<std::string>& fields) {
   std::vector<Probe> probes;
@@ -162,19 +179,7 @@ std::vector<Probe> read_probes(inputs::Deck& deck, const grid::Grid& grid,
     } else if (fields.size() > 1) {
       entry.fail(fmt::format(R"(there are several fields; write {{ at = [...], of = "{}" }})", fields[0]));
     }
-    if (std::ssize(keys.at) != grid.dimensions)
-      entry.fail(
-          fmt::format("has {} coordinates, but the grid has {} axes", keys.at.size(), grid.dimensions));
-    std::ranges::copy(keys.at, probe.at.begin());
-    for (int axis = 0; axis < grid.dimensions; ++axis) {
-      const double lower = grid.lower[axis], upper = lower + grid.length(axis);
-      const double rounding = 1e-14 * (std::abs(lower) + std::abs(upper));
-      if (probe.at[axis] < lower - rounding || probe.at[axis] > upper + rounding) {
-        entry.fail(fmt::format("the point {} is outside the box, whose {} runs from {:.6g} to {:.6g}",
-                               grid.describe(probe.at), grid::axis_name(axis), lower, upper));
-      }
-      probe.at[axis] = std::clamp(probe.at[axis], lower, upper);
-    }
+    probe.at = point_in_box(keys.at, grid, entry);
   }
   return probes;
 }

@@ -30,7 +30,8 @@ struct Equations {
   enum : int { NoPass = 0, LoadPass = 1, StorePass = 2, RatesFunction = -1, SymbolsFunction = -2 };
 
   /// Places among a function's inputs. In mode functions, x, y and z are wave numbers, `fields` are the modes
-  /// and `data` is the stiffness; in point functions x, y and z count cells, and `fields` are Newton's iterate.
+  /// and `data` is the stiffness; in point functions x, y and z count cells, and `fields` are Newton's
+  /// iterate.
   struct Inputs {
     int x = 0, y = 1, z = 2, time = 3, channels = 4, fields = 0, data = 0;
   };
@@ -50,11 +51,12 @@ struct Equations {
   std::size_t stiff_terms = 0;
   std::size_t integral_count = 0;
 
-  /// For a gradient flow, whose rate is one pass of the fields themselves: that pass again, and its derivative.
+  /// For a gradient flow, whose rate is one pass of the fields themselves: that pass again, and its
+  /// derivative.
   int residual = NoPass;
   int jacobian = NoPass;
 
-  bool dissipative = false;   ///< The energy can only fall.
+  bool dissipative = false;  ///< The energy can only fall.
   bool noisy = false;
   unsigned nyquist_axes = 0;  ///< Periodic axes with odd derivatives, which do not see the highest mode.
   std::vector<bool> spatial;  ///< For each field: whether any rate holds a derivative of it.

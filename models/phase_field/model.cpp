@@ -26,7 +26,9 @@ struct FieldKeys {
   void declare(inputs::Keys& keys) {
     keys.add("kappa", kappa, "The gradient energy is kappa/2 |grad c|^2").at_least(0);
     keys.add("mobility", mobility, "dc/dt = -mobility (-lap)^order dF/dc").at_least(0);
-    keys.add("order", order, "0 for Allen-Cahn, 1 for Cahn-Hilliard, or a fraction between").at_least(0).at_most(1);
+    keys.add("order", order, "0 for Allen-Cahn, 1 for Cahn-Hilliard, or a fraction between")
+        .at_least(0)
+        .at_most(1);
     keys.add("noise", noise, "The temperature kT of thermal noise").at_least(0);
     keys.add("rate", rate, "The time derivative itself, with lap(), dx(), dy() and dz()");
     keys.add("initial", initial, "The field at t = 0").required();
@@ -81,7 +83,8 @@ Flow read_flow(const inputs::Entry& entry, const FieldKeys& keys, bool has_free_
 
 void refuse_flow_keys(const inputs::Entry& entry) {
   for (const char* key : {"kappa", "mobility", "order", "noise"}) {
-    if (entry[key]) entry[key].fail("belongs to a field that follows the free energy, but this one has a rate");
+    if (entry[key])
+      entry[key].fail("belongs to a field that follows the free energy, but this one has a rate");
   }
 }
 
@@ -94,12 +97,14 @@ void check_dataset_names(const inputs::Entry& table) {
   }
 }
 
-std::vector<Event> read_events(inputs::Deck& deck, const grid::Grid& grid, const std::vector<std::string>& fields) {
+std::vector<Event> read_events(inputs::Deck& deck, const grid::Grid& grid,
+                               const std::vector<std::string>& fields) {
   std::vector<Event> events;
   for (const auto& [name, keys, entry] : deck["events"].as<inputs::Named<EventKeys>>()) {
     if (!keys.field && fields.size() > 1) keys.field.fail("is required, as there are several fields");
     const std::size_t field = keys.field ? inputs::Keys::choose(keys.field, fields) : 0;
-    events.push_back({{name, domain::point_in_box(keys.at, grid, entry["at"]), field}, keys.crosses, keys.stop});
+    events.push_back(
+        {{name, domain::point_in_box(keys.at, grid, entry["at"]), field}, keys.crosses, keys.stop});
   }
   return events;
 }
@@ -120,8 +125,10 @@ Model::Model(inputs::Deck& deck) : system(read_box(deck)) {
 
   if (const auto text = deck["model"].as<ModelKeys>().free_energy) {
     system.free_energy = system.read(*text, scope);
-    if (std::ranges::any_of(nodes_below(system.free_energy), [](Expr node) { return node->kind == formula::Kind::Operator; })) {
-      deck["model"]["free_energy"].fail("cannot hold derivatives: give the gradient energy as kappa, or write a rate");
+    if (std::ranges::any_of(nodes_below(system.free_energy),
+                            [](Expr node) { return node->kind == formula::Kind::Operator; })) {
+      deck["model"]["free_energy"].fail(
+          "cannot hold derivatives: give the gradient energy as kappa, or write a rate");
     }
   }
   formulas.emplace(system.grid, scope);

@@ -41,7 +41,8 @@ const LinearForm& form_of(Expr node, std::map<Expr, LinearForm>& known) {
     for (const auto& [key, constant] : form_of(operands[0], known)) {
       const Monomial monomial = times_operator(key.first, node->name);
       // Only a flow of order 0 leaves anything of a constant.
-      if (key.second->varies || monomial == Monomial{.flow = monomial.flow}) form[{monomial, key.second}] = constant;
+      if (key.second->varies || monomial == Monomial{.flow = monomial.flow})
+        form[{monomial, key.second}] = constant;
     }
   } else if (node->is(Op::Add) || node->is(Op::Subtract)) {
     add(operands[0], one);
@@ -86,7 +87,8 @@ const Linearization& change_of(Expr node, Expr field, std::map<Expr, Linearizati
 Expr Monomial::applied_to(Expr source) const {
   for (int i = 0; i < laps; ++i) source = source->graph->operation("lap", {source});
   for (int axis = 0; axis < 3; ++axis) {
-    for (int i = 0; i < derivatives[axis]; ++i) source = source->graph->operation("d" + grid::axis_name(axis), {source});
+    for (int i = 0; i < derivatives[axis]; ++i)
+      source = source->graph->operation("d" + grid::axis_name(axis), {source});
   }
   return source;
 }

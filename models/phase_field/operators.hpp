@@ -18,16 +18,21 @@ struct Monomial {
   int flow = -1;  ///< The field whose mobility (-lap)^order is a factor, if any.
 
   auto operator<=>(const Monomial&) const = default;
-  bool is_even() const { return derivatives[0] % 2 == 0 && derivatives[1] % 2 == 0 && derivatives[2] % 2 == 0; }
+  bool is_even() const {
+    return derivatives[0] % 2 == 0 && derivatives[1] % 2 == 0 && derivatives[2] % 2 == 0;
+  }
   /// On a mode it multiplies by this sign and by powers of the wave numbers, and turns it once if it is odd.
-  int sign() const { return (laps + derivatives[0] / 2 + derivatives[1] / 2 + derivatives[2] / 2) % 2 == 0 ? 1 : -1; }
+  int sign() const {
+    return (laps + derivatives[0] / 2 + derivatives[1] / 2 + derivatives[2] / 2) % 2 == 0 ? 1 : -1;
+  }
   Expr applied_to(Expr source) const;
 };
 
 /// The operator mobility (-lap)^order of a field's flow.
 Expr apply_flow(std::size_t field, Expr operand);
 
-/// A sum of constant * monomial(source), by monomial and source. No source is a sum, a multiple or an operator.
+/// A sum of constant * monomial(source), by monomial and source. No source is a sum, a multiple or an
+/// operator.
 using LinearForm = std::map<std::pair<Monomial, Expr>, Expr>;
 LinearForm linear_form(Expr expression);
 

@@ -46,7 +46,8 @@ int PassBuilder::add(PassPlan plan) {
   return static_cast<int>(plans_.size()) - 1;
 }
 
-Chain PassBuilder::add_chain(const std::vector<Output>& outputs, const std::vector<Expr>& tallies, bool all_fields) {
+Chain PassBuilder::add_chain(const std::vector<Output>& outputs, const std::vector<Expr>& tallies,
+                             bool all_fields) {
   std::vector<Expr> roots = tallies;
   for (const Output& output : outputs) roots.push_back(output.expression);
   const std::vector<Expr> leaves = leaves_of(roots);

@@ -33,9 +33,10 @@ class PassBuilder {
   Expr channel(std::size_t index) const;
   /// The series of a term's source, which is added to `wanted` if it has to be evaluated at the cells.
   Expr series_of(const Term& term, std::vector<Output>& wanted) const;
-  /// Adds the passes that end in these outputs and tallies. With `all_fields`, the last pass's first inputs are
-  /// the fields in order, whether it reads them or not.
-  Chain add_chain(const std::vector<Output>& outputs, const std::vector<Expr>& tallies, bool all_fields = false);
+  /// Adds the passes that end in these outputs and tallies. With `all_fields`, the last pass's first inputs
+  /// are the fields in order, whether it reads them or not.
+  Chain add_chain(const std::vector<Output>& outputs, const std::vector<Expr>& tallies,
+                  bool all_fields = false);
   int add(PassPlan plan);
 
   std::vector<PassPlan>& plans() { return plans_; }

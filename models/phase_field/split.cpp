@@ -15,11 +15,16 @@ namespace {
 class Splitter {
  public:
   Splitter(const System& system, Precision precision)
-      : system_(system), graph_(*system.graph), precision_(precision), terms_(system), builder_(system, terms_) {
+      : system_(system),
+        graph_(*system.graph),
+        precision_(precision),
+        terms_(system),
+        builder_(system, terms_) {
     for (std::size_t f = 0; f < system.fields.size(); ++f) {
       const Field& field = system.fields[f];
       rates_.push_back(field.flow ? -apply_flow(f, formula::derivative(system.free_energy, field.value) -
-                                                       graph_.number(field.flow->kappa) * graph_.operation("lap", {field.value}))
+                                                       graph_.number(field.flow->kappa) *
+                                                           graph_.operation("lap", {field.value}))
                                   : field.rate);
       mobilities_.push_back(field.flow ? terms_.magnitude({.flow = static_cast<int>(f)}) : graph_.literal(0));
       equations_.noisy = equations_.noisy || (field.flow && field.flow->temperature > 0);
@@ -58,7 +63,8 @@ class Splitter {
       if (!at_cells->is_literal(0)) series = series + builder_.series_of({.source = at_cells}, outputs_);
       rate_series_.push_back(series);
     }
-    const std::vector<Expr> energy = system_.free_energy ? std::vector{system_.free_energy} : std::vector<Expr>();
+    const std::vector<Expr> energy =
+        system_.free_energy ? std::vector{system_.free_energy} : std::vector<Expr>();
     equations_.rate = builder_.add_chain(outputs_, energy, all_flow_);
     equations_.rate_with_energy = equations_.rate.back();
     if (system_.free_energy) {
@@ -82,7 +88,8 @@ class Splitter {
     for (std::size_t c = 0; c < outputs_.size(); ++c) {
       if (!depends_on(outputs_[c].expression, field)) continue;
       nonlinear += outputs_[c].turned == 0 ? 1 : 2;
-      mobilities_.front() = formula::call("abs", {formula::derivative(rate_series_.front(), builder_.channel(c))});
+      mobilities_.front() =
+          formula::call("abs", {formula::derivative(rate_series_.front(), builder_.channel(c))});
     }
     return nonlinear == 1;
   }
@@ -113,7 +120,8 @@ class Splitter {
         Expr damping = monomial.sign() > 0 ? -coefficient : coefficient;
         if (damping->varies) {
           extremes.insert(extremes.end(), {damping, -damping});
-          damping = stiffness_.emplace_back(graph_.variable("stiffness " + std::to_string(stiffness_.size())));
+          damping =
+              stiffness_.emplace_back(graph_.variable("stiffness " + std::to_string(stiffness_.size())));
         }
         linear = linear - damping * terms_.magnitude(monomial);
       }
@@ -136,7 +144,8 @@ class Splitter {
     if (!system_.free_energy) return graph_.literal(0);
     Expr size = formula::call("abs", {system_.free_energy});
     for (const Field& field : system_.fields) {
-      const Expr curvature = formula::derivative(formula::derivative(system_.free_energy, field.value), field.value);
+      const Expr curvature =
+          formula::derivative(formula::derivative(system_.free_energy, field.value), field.value);
       size = size + formula::call("abs", {curvature}) * power(field.value, 2);
     }
     return size;
@@ -148,16 +157,18 @@ class Splitter {
     std::vector<Expr> list;
     for (std::size_t f = 0; f < system_.fields.size(); ++f) {
       const Flow flow = system_.fields[f].flow.value_or(Flow());
-      list.insert(list.end(), {linear_[f], mobilities_[f], graph_.number(flow.kappa / 2) * terms_.magnitude({.laps = 1}),
-                               graph_.number(2 * flow.temperature / volume) * mobilities_[f]});
+      list.insert(list.end(),
+                  {linear_[f], mobilities_[f], graph_.number(flow.kappa / 2) * terms_.magnitude({.laps = 1}),
+                   graph_.number(2 * flow.temperature / volume) * mobilities_[f]});
     }
     return list;
   }
 
   /// Adds a function to `code`, and returns the case of a switch that calls it.
-  std::string add_function(std::string& code, const std::string& kind, int number, const std::vector<Expr>& extra_inputs,
-                           std::vector<Expr> outputs) {
-    formula::PointFunction function = {fmt::format("{}_{}{}", kind, number < 0 ? "of_" : "", std::abs(number))};
+  std::string add_function(std::string& code, const std::string& kind, int number,
+                           const std::vector<Expr>& extra_inputs, std::vector<Expr> outputs) {
+    formula::PointFunction function = {
+        fmt::format("{}_{}{}", kind, number < 0 ? "of_" : "", std::abs(number))};
     function.inputs = {system_.coordinates[0], system_.coordinates[1], system_.coordinates[2], system_.time};
     for (std::size_t c = 0; c < equations_.channels; ++c) function.inputs.push_back(builder_.channel(c));
     for (const Field& field : system_.fields) function.inputs.push_back(field.value);
@@ -173,7 +184,8 @@ class Splitter {
     std::map<Expr, Expr> places;
     for (int axis = 0; axis < system_.grid.dimensions; ++axis) {
       const Expr position = system_.coordinates[axis];
-      places[position] = graph_.number(system_.grid.lower[axis]) + graph_.number(system_.grid.spacing[axis]) * position;
+      places[position] =
+          graph_.number(system_.grid.lower[axis]) + graph_.number(system_.grid.spacing[axis]) * position;
     }
     return substitute(expression, places);
   }
@@ -181,7 +193,8 @@ class Splitter {
   void write_code() {
     for (const PassPlan& plan : builder_.plans()) {
       equations_.passes.push_back(plan.pass);
-      equations_.channels = std::max<int>({static_cast<int>(equations_.channels), plan.pass.inputs, plan.pass.outputs});
+      equations_.channels =
+          std::max<int>({static_cast<int>(equations_.channels), plan.pass.inputs, plan.pass.outputs});
     }
     equations_.inputs.fields = equations_.inputs.channels + static_cast<int>(equations_.channels);
     equations_.inputs.data = equations_.inputs.fields + static_cast<int>(equations_.fields);

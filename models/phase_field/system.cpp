@@ -27,13 +27,15 @@ void define_operators(formula::Scope& scope, int dimensions) {
 Expr at_one_cell(System& system, Expr node, const Location& where) {
   if (node->is_scalar() && !node->varies) return node;
   if (!node->is_scalar() && node->shape != system.grid.shape()) {
-    throw InputError(where, fmt::format("this has the shape {}, but the grid needs {}; arrays are indexed [z, y, x]",
-                                        io::to_string(node->shape), io::to_string(system.grid.shape())));
+    throw InputError(where,
+                     fmt::format("this has the shape {}, but the grid needs {}; arrays are indexed [z, y, x]",
+                                 io::to_string(node->shape), io::to_string(system.grid.shape())));
   }
   if (node->kind == Kind::Primitive || node->kind == Kind::Operator) return {};
   if (node->kind == Kind::Variable) return system.graph->variable(node->name);
   if (node->kind == Kind::Slice && node->operands[0]->is_scalar()) return node->operands[0];
-  if (node->varies) throw InputError(where, "values that vary from cell to cell cannot be summed or indexed here");
+  if (node->varies)
+    throw InputError(where, "values that vary from cell to cell cannot be summed or indexed here");
   if (std::ranges::count(system.arrays, node) == 0) {
     system.arrays.push_back(node);
     system.data.push_back(system.graph->variable(fmt::format("array {}", system.data.size())));
@@ -48,16 +50,21 @@ System::System(const grid::Grid& box, std::array<bool, 3> walls) : grid(box), no
   time = graph->variable("t");
 }
 
-Field& System::add_field(const std::string& name) { return fields.emplace_back(Field{.value = graph->variable(name)}); }
+Field& System::add_field(const std::string& name) {
+  return fields.emplace_back(Field{.value = graph->variable(name)});
+}
 
 // While a formula is read, all that varies from cell to cell has the grid's shape, so shapes are checked.
 Expr System::read(const formula::Text& text, formula::Scope scope) {
-  const auto define = [&](Expr variable) { scope.define(variable->name, graph->variable(variable->name, grid.shape())); };
+  const auto define = [&](Expr variable) {
+    scope.define(variable->name, graph->variable(variable->name, grid.shape()));
+  };
   std::for_each_n(coordinates.begin(), grid.dimensions, define);
   for (const Field& field : fields) define(field.value);
   scope.define("t", time);
   define_operators(scope, grid.dimensions);
-  return rewrite(formula::parse(*graph, text, scope), [&](Expr node) { return at_one_cell(*this, node, text.at()); });
+  return rewrite(formula::parse(*graph, text, scope),
+                 [&](Expr node) { return at_one_cell(*this, node, text.at()); });
 }
 
 }  // namespace fieldwalk::phase_field

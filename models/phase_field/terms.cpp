@@ -16,7 +16,8 @@ bool is_even_in(Expr expression, const std::vector<Expr>& leaves, const std::vec
   std::map<Expr, Expr> variables;
   formula::Values values, mirrored;
   for (const Expr leaf : leaves) {
-    const Expr variable = variables[leaf] = leaf->graph->variable("sample " + std::to_string(variables.size()));
+    const Expr variable = variables[leaf] =
+        leaf->graph->variable("sample " + std::to_string(variables.size()));
     const double sign = std::ranges::count(flipped, leaf) > 0 ? -1 : 1;
     for (std::size_t i = 0; i < samples; ++i) {
       // The first half is positive, for the sake of logarithms and roots.
@@ -26,9 +27,9 @@ bool is_even_in(Expr expression, const std::vector<Expr>& leaves, const std::vec
     }
   }
   const Expr plain = formula::substitute(expression, variables);
-  return std::ranges::equal(formula::evaluate(plain, values), formula::evaluate(plain, mirrored), [](double a, double b) {
-    return !(std::abs(a - b) > 1e-9 * (std::abs(a) + std::abs(b)));
-  });
+  return std::ranges::equal(
+      formula::evaluate(plain, values), formula::evaluate(plain, mirrored),
+      [](double a, double b) { return !(std::abs(a - b) > 1e-9 * (std::abs(a) + std::abs(b))); });
 }
 
 }  // namespace
@@ -46,8 +47,13 @@ Expr Terms::magnitude(const Monomial& monomial) const {
   }
   if (monomial.flow >= 0) {
     const Flow& flow = system_.fields[monomial.flow].flow.value();
-    const char* code = flow.order == 0 ? "m" : flow.order == 1 ? "m * k2" : "if(k2 > 0, m * exp(s * log(k2)), 0)";
-    result = result * formula::expand(graph, code, {{"m", graph.number(flow.mobility)}, {"s", graph.number(flow.order)}, {"k2", squared}});
+    const char* code = flow.order == 0   ? "m"
+                       : flow.order == 1 ? "m * k2"
+                                         : "if(k2 > 0, m * exp(s * log(k2)), 0)";
+    result =
+        result * formula::expand(
+                     graph, code,
+                     {{"m", graph.number(flow.mobility)}, {"s", graph.number(flow.order)}, {"k2", squared}});
   }
   return result * power(squared, monomial.laps);
 }
@@ -67,8 +73,10 @@ unsigned Terms::odd_axes(Expr source, const Monomial& monomial, bool is_rate) {
     std::vector<Expr> flipped;
     bool depends_on_place = false;
     for (const Expr leaf : leaves) {
-      if (leaf->kind == formula::Kind::Operator && (odd_axes_of_operator(leaf) >> axis & 1U) != 0) flipped.push_back(leaf);
-      depends_on_place = depends_on_place || leaf == system_.coordinates[axis] || std::ranges::count(system_.data, leaf) > 0;
+      if (leaf->kind == formula::Kind::Operator && (odd_axes_of_operator(leaf) >> axis & 1U) != 0)
+        flipped.push_back(leaf);
+      depends_on_place =
+          depends_on_place || leaf == system_.coordinates[axis] || std::ranges::count(system_.data, leaf) > 0;
     }
     const bool is_flux = is_rate && monomial.derivatives[axis] % 2 == 1 && depends_on_place;
     if (is_flux || (!flipped.empty() && !is_even_in(source, leaves, flipped))) odd |= 1U << axis;

@@ -17,14 +17,15 @@ std::string pass_table(const Equations& equations) {
   std::string table;
   for (const Pass& pass : equations.passes) {
     const auto &in = pass.turned_inputs, &out = pass.turned_outputs;
-    table += fmt::format("{{{}, {}, {{{}, {}, {}}}, {{{}, {}, {}}}, {}, {}, {:d}}}, ", pass.inputs, pass.outputs,
-                         in[0], in[1], in[2], out[0], out[1], out[2], pass.tallies, pass.first_tally, pass.maxima);
+    table +=
+        fmt::format("{{{}, {}, {{{}, {}, {}}}, {{{}, {}, {}}}, {}, {}, {:d}}}, ", pass.inputs, pass.outputs,
+                    in[0], in[1], in[2], out[0], out[1], out[2], pass.tallies, pass.first_tally, pass.maxima);
   }
   return table;
 }
 
-compute::Source begin_program(std::string name, const fft::Layout& layout, int axis, const Equations& equations,
-                              std::size_t most_tallies) {
+compute::Source begin_program(std::string name, const fft::Layout& layout, int axis,
+                              const Equations& equations, std::size_t most_tallies) {
   compute::Source source = fft::axis_source(std::move(name), layout, axis);
   const Equations::Inputs& in = equations.inputs;
   source.define("PASS_TABLE", pass_table(equations)).define("MOST_TALLIES", most_tallies);
@@ -41,7 +42,8 @@ compute::Source rows_program(const Blueprint& plan, const Equations& equations) 
   std::string special;
   for (const int number : plan.special_passes) {
     const Pass& pass = equations.passes[number];
-    special += fmt::format("SPECIAL_KERNEL({}, {}, {}) ", kernel_name(number), std::max(pass.inputs, pass.outputs), number);
+    special += fmt::format("SPECIAL_KERNEL({}, {}, {}) ", kernel_name(number),
+                           std::max(pass.inputs, pass.outputs), number);
   }
   compute::Source source = begin_program("spectral_rows", plan.layout, 0, equations, tallies);
   source.define("POINT_TALLIES", tallies).define("DATA_ARRAYS", equations.data_arrays);
@@ -51,7 +53,8 @@ compute::Source rows_program(const Blueprint& plan, const Equations& equations) 
   return source;
 }
 
-compute::Source columns_program(const Blueprint& plan, const Problem& problem, const compute::DeviceInfo& device) {
+compute::Source columns_program(const Blueprint& plan, const Problem& problem,
+                                const compute::DeviceInfo& device) {
   const Equations& equations = problem.equations;
   const fft::Layout& layout = plan.layout;
   std::string special;
@@ -63,13 +66,15 @@ compute::Source columns_program(const Blueprint& plan, const Problem& problem, c
   const bool has_empty_slots = problem.dealias || layout.padded_x != layout.axes[0].length ||
                                layout.axes[1].length % 2 == 1 ||
                                (layout.dimensions == 3 && layout.axes[2].length % 2 == 1);
-  compute::Source source =
-      begin_program("spectral_columns", layout, layout.last_axis(), equations, equations.fields * FIELD_TALLIES);
-  source.define("MODE_RATES", int{Equations::RatesFunction}).define("MODE_SYMBOLS", int{Equations::SymbolsFunction});
+  compute::Source source = begin_program("spectral_columns", layout, layout.last_axis(), equations,
+                                         equations.fields * FIELD_TALLIES);
+  source.define("MODE_RATES", int{Equations::RatesFunction})
+      .define("MODE_SYMBOLS", int{Equations::SymbolsFunction});
   source.define("STIFF_TERMS", equations.stiff_terms).define("NYQUIST_AXES", equations.nyquist_axes);
   source.define("NOISY", equations.noisy).define("HAS_IMPLICIT", problem.may_use_implicit());
   source.define("HAS_EMPTY_SLOTS", has_empty_slots).define("SPECIAL_KERNELS", special);
-  source.define("PREFETCH_WITH_PTX", device.is_nvidia && layout.axes[layout.last_axis()].fused() && problem.prefetch);
+  source.define("PREFETCH_WITH_PTX",
+                device.is_nvidia && layout.axes[layout.last_axis()].fused() && problem.prefetch);
   source.append(equations.mode_code).include("spectral/modes.cl").include("spectral/exponential.cl");
   source.include("spectral/implicit.cl").include("spectral/columns.cl").include("spectral/survey.cl");
   return source;
@@ -103,25 +108,30 @@ void choose_special_kernels(Blueprint& plan, const Problem& problem) {
 std::string kernel_name(int pass) { return fmt::format("rows_pass_{}", pass); }
 
 std::string kernel_name(const Turn& turn) {
-  static constexpr std::array names = {"relay",    "load",    "euler",    "second",    "third",   "fourth", "combine",
-                                       "estimate", "predict", "residual", "direction", "product", "correct"};
+  static constexpr std::array names = {"relay",     "load",    "euler",    "second",  "third",
+                                       "fourth",    "combine", "estimate", "predict", "residual",
+                                       "direction", "product", "correct"};
   return fmt::format("columns_{}", names.at(turn.stage));
 }
 
 Blueprint::Blueprint(const compute::DeviceInfo& device, const Problem& problem, const fft::Tuning& tuning)
     : layout(device, problem.precision, {problem.grid.dimensions, problem.grid.cells, problem.no_flux},
              problem.equations.channels, tuning),
-      control_group_size(device.is_gpu ? std::min<std::size_t>(256, std::bit_floor(device.largest_group)) : 1) {
+      control_group_size(device.is_gpu ? std::min<std::size_t>(256, std::bit_floor(device.largest_group))
+                                       : 1) {
   const Equations& equations = problem.equations;
   // On a CPU a branch costs nothing beside its vectors, and each kernel takes a second to compile.
   if (device.is_gpu) choose_special_kernels(*this, problem);
   programs.push_back(rows_program(*this, equations));
   programs.push_back(columns_program(*this, problem, device));
   programs.emplace_back("spectral_control", device.wide_precision());
-  programs.back().define("LOCAL_SIZE", control_group_size).define("TEAM", std::min<std::size_t>(32, control_group_size));
+  programs.back()
+      .define("LOCAL_SIZE", control_group_size)
+      .define("TEAM", std::min<std::size_t>(32, control_group_size));
   programs.back().include("spectral/control.cl");
   if (layout.dimensions == 3) {
-    programs.push_back(begin_program("spectral_middle", layout, 1, equations, 1).include("spectral/middle.cl"));
+    programs.push_back(
+        begin_program("spectral_middle", layout, 1, equations, 1).include("spectral/middle.cl"));
   }
 
   register_size = equations.fields * layout.series_size();
@@ -130,7 +140,8 @@ Blueprint::Blueprint(const compute::DeviceInfo& device, const Problem& problem, 
   for (int a = 0; a <= layout.last_axis(); ++a) {
     const fft::Axis& axis = layout.axes[a];
     if (axis.fused()) continue;
-    plain_lines_size = std::max(plain_lines_size, equations.channels * axis.lines * axis.length * layout.lanes);
+    plain_lines_size =
+        std::max(plain_lines_size, equations.channels * axis.lines * axis.length * layout.lanes);
   }
   const std::size_t column_groups = layout.axes[layout.last_axis()].groups();
   row_partials = (2 + equations.integral_count + 2 * equations.stiff_terms) * layout.axes[0].groups();
@@ -141,14 +152,16 @@ Blueprint::Blueprint(const compute::DeviceInfo& device, const Problem& problem, 
   std::size_t values = 5 * register_size + work_size + cells_size + plain_lines_size;
   values += equations.data_arrays * problem.grid.cell_count() + (equations.noisy ? register_size : 0);
   if (problem.may_use_implicit()) values += HISTORY * register_size + equations.fields * layout.work_size();
-  device_bytes = values * bytes_per_real(problem.precision) + (row_partials + column_partials + probe_partials) * 8;
+  device_bytes =
+      values * bytes_per_real(problem.precision) + (row_partials + column_partials + probe_partials) * 8;
 }
 
 Blueprint choose_blueprint(const compute::Device& device, const Problem& problem) {
   const compute::DeviceInfo& info = device.info();
   Blueprint within_limits(info, problem, problem.tuning);
   constexpr std::size_t reported = 48 << 10;
-  if (!info.is_nvidia || info.local_memory_bytes != reported || problem.tuning.local_bytes != 0) return within_limits;
+  if (!info.is_nvidia || info.local_memory_bytes != reported || problem.tuning.local_bytes != 0)
+    return within_limits;
   // NVIDIA's driver reports 48 KB of local memory, but compiles for as much as the chip has, which on recent
   // ones keeps long lines fused. Where the chip has less, the build fails.
   for (const std::size_t kilobytes : {220, 160, 96}) {

@@ -19,8 +19,9 @@ void report_values(const Stepper& stepper, const phase_field::Model& model, outp
   values["implicit_steps"] = work.implicit_steps;
   values["rejected_steps"] = work.rejected;
   values["evaluations"] = work.evaluations;
-  summary.text += fmt::format("t = {:.9g} after {} steps ({} implicit; {} rejected) and {} evaluations\n", stepper.time(),
-                              work.steps, work.implicit_steps, work.rejected, work.evaluations);
+  summary.text +=
+      fmt::format("t = {:.9g} after {} steps ({} implicit; {} rejected) and {} evaluations\n", stepper.time(),
+                  work.steps, work.implicit_steps, work.rejected, work.evaluations);
   if (model.system.free_energy) {
     values["free_energy"] = row[1];
     summary.text += fmt::format("free energy: {:.9g}\n", row[1]);
@@ -53,18 +54,21 @@ double report_resolution(const Stepper& stepper, const phase_field::Model& model
     std::size_t needed = grid.cells[axis];
     for (std::size_t field = 0; field < model.field_names.size(); ++field) {
       const ResolutionWatch& watch = stepper.resolution(field, axis);
-      if (watch.worst() > ResolutionWatch::marginal) needed = std::max(needed, watch.cells_needed(grid.cells[axis]));
+      if (watch.worst() > ResolutionWatch::marginal)
+        needed = std::max(needed, watch.cells_needed(grid.cells[axis]));
       if (watch.worst() <= worst) continue;
       worst = watch.worst();
-      finding = fmt::format("at t = {:.4g} the top third of the spectrum along {} held {:.2g}% of the amplitude of {}",
-                            watch.worst_time(), grid::axis_name(axis), 100 * worst, model.field_names[field]);
+      finding = fmt::format(
+          "at t = {:.4g} the top third of the spectrum along {} held {:.2g}% of the amplitude of {}",
+          watch.worst_time(), grid::axis_name(axis), 100 * worst, model.field_names[field]);
     }
     cells += fmt::format("{}{}", axis > 0 ? ", " : "", needed);
   }
   summary.values["spectral_tail"] = worst;
   if (worst > ResolutionWatch::marginal) {
     summary.warnings.push_back(fmt::format("the grid is {}: {}; use about cells = [{}]",
-                                           worst > ResolutionWatch::too_coarse ? "too coarse" : "marginal", finding, cells));
+                                           worst > ResolutionWatch::too_coarse ? "too coarse" : "marginal",
+                                           finding, cells));
   }
   return worst;
 }
@@ -73,7 +77,8 @@ std::string cause_of_failure(const Stepper& stepper) {
   switch (stepper.failure()) {
     case NOT_FINITE:
       return stepper.has_fixed_steps()
-                 ? "the next step makes a field, its rate or the energy not finite; try a shorter step, or a tolerance"
+                 ? "the next step makes a field, its rate or the energy not finite; try a shorter step, or a "
+                   "tolerance"
                  : "a field, its rate or the energy is not finite, however short the step";
     case ENERGY_ROSE:
       return "the free energy rises however short the step; it may be discontinuous";
@@ -90,12 +95,13 @@ std::string cause_of_failure(const Stepper& stepper) {
 Status diagnose(const Stepper& stepper, const phase_field::Model& model, outputs::Summary& summary) {
   report_values(stepper, model, summary);
   if (stepper.failure() != GOOD) {
-    summary.warnings.push_back(fmt::format("stopped at t = {:.9g}: {}. The last snapshot is the last good state",
-                                           stepper.time(), cause_of_failure(stepper)));
+    summary.warnings.push_back(
+        fmt::format("stopped at t = {:.9g}: {}. The last snapshot is the last good state", stepper.time(),
+                    cause_of_failure(stepper)));
   }
   if (stepper.energy_rises() > 0) {
-    summary.warnings.push_back(fmt::format("the free energy rose in {} of the fixed steps, so they are too long",
-                                           stepper.energy_rises()));
+    summary.warnings.push_back(fmt::format(
+        "the free energy rose in {} of the fixed steps, so they are too long", stepper.energy_rises()));
   }
   const bool too_coarse = report_resolution(stepper, model, summary) > ResolutionWatch::too_coarse;
   if (stepper.failure() != GOOD) return Status::Failed;

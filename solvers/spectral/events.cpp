@@ -38,7 +38,8 @@ void Stepper::locate_events(bool implicit) {
   const Counts& counts = judge_.counts();
   while (judge_.verdict() == CROSSED) {
     const std::span<const double> row = judge_.row(static_cast<std::size_t>(judge_[ROWS]));
-    const std::vector<double> at_end(row.begin() + 2 + counts.probes - counts.events, row.begin() + 2 + counts.probes);
+    const std::vector<double> at_end(row.begin() + 2 + counts.probes - counts.events,
+                                     row.begin() + 2 + counts.probes);
     collect(implicit);
     for (int e = 0; e < counts.events; ++e) {
       const double side = judge_[counts.sides + e];

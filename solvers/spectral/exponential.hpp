@@ -11,6 +11,7 @@ constexpr int evaluations_per_step = 4;
 void queue_start(Pipeline& pipeline, const Judge& judge, const phase_field::Equations& equations);
 
 /// Queues one attempt. It first makes the last one the state, if that was accepted.
-void queue_attempt(Pipeline& pipeline, const Judge& judge, const phase_field::Equations& equations, Judging judging);
+void queue_attempt(Pipeline& pipeline, const Judge& judge, const phase_field::Equations& equations,
+                   Judging judging);
 
 }  // namespace fieldwalk::spectral::exponential

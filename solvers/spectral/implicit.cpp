@@ -20,7 +20,8 @@ void set_coefficients(Judge& judge, const History& history) {
   ages[HISTORY] = judge[STEP];
   const auto lagrange = [&](int node, int left_out) {
     double weight = 1;
-    for (int j = 0; j <= HISTORY; ++j) weight *= j == node || j == left_out ? 1 : ages[j] / (ages[j] - ages[node]);
+    for (int j = 0; j <= HISTORY; ++j)
+      weight *= j == node || j == left_out ? 1 : ages[j] / (ages[j] - ages[node]);
     return weight;
   };
   double slope = 0;

@@ -23,7 +23,7 @@ struct History {
 };
 
 /// Solves for the step that the judge's copy holds, has it judged, and waits. Returns its evaluations.
-std::uint64_t attempt(Pipeline& pipeline, Judge& judge, const phase_field::Equations& equations, History& history,
-                      Judging judging);
+std::uint64_t attempt(Pipeline& pipeline, Judge& judge, const phase_field::Equations& equations,
+                      History& history, Judging judging);
 
 }  // namespace fieldwalk::spectral::implicit

@@ -50,8 +50,8 @@ std::span<const double> Judge::row(std::size_t index) const {
 void Judge::judge(Pipeline& pipeline, Judging judging) const {
   pipeline.probe(ACTIVE);
   pipeline.survey(integrals_, judging == JUDGE_START ? 0 : 1, ACTIVE);
-  judge_(launch_, block_, counts_, pipeline.row_partials(), pipeline.column_partials(), pipeline.probe_partials(),
-         int{judging});
+  judge_(launch_, block_, counts_, pipeline.row_partials(), pipeline.column_partials(),
+         pipeline.probe_partials(), int{judging});
 }
 
 void Judge::update_gradients(const Pipeline& pipeline, Control gate) const {

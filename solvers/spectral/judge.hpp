@@ -32,10 +32,12 @@ class Judge {
 
   /// Queues the probes and integrals of the trial solution, and the verdict on it.
   void judge(Pipeline& pipeline, Judging judging) const;
-  /// Queues the scalars of conjugate gradients: after a product if `gate` is ITERATING, else after a residual.
+  /// Queues the scalars of conjugate gradients: after a product if `gate` is ITERATING, else after a
+  /// residual.
   void update_gradients(const Pipeline& pipeline, Control gate) const;
   /// Reduces `count` tallies over their work-groups. Waits for the device.
-  std::vector<double> totals(const compute::Memory& partials, int first, int count, int groups, bool maxima) const;
+  std::vector<double> totals(const compute::Memory& partials, int first, int count, int groups,
+                             bool maxima) const;
 
  private:
   Counts counts_;

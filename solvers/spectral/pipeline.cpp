@@ -39,13 +39,15 @@ Pipeline::Pipeline(const compute::Device& device, const Problem& problem, const 
       control_(control) {
   device.require_memory(plan.device_bytes, "the fields and their transforms");
   const auto allocate = [&](std::size_t count) {
-    compute::RealBuffer buffer = device.allocate_real(count, problem.precision, "the fields and their transforms");
+    compute::RealBuffer buffer =
+        device.allocate_real(count, problem.precision, "the fields and their transforms");
     if (count > 0) buffer.zero();
     return buffer;
   };
   const bool implicit = problem.may_use_implicit();
   const std::size_t size = plan.register_size, extras = implicit ? HISTORY : problem.equations.noisy ? 1 : 0;
-  registers_ = {allocate(size), allocate(size), allocate(size), allocate(size), allocate(size), allocate(extras * size)};
+  registers_ = {allocate(size), allocate(size), allocate(size),
+                allocate(size), allocate(size), allocate(extras * size)};
   work_ = allocate(plan.work_size);
   plain_lines_ = allocate(plan.plain_lines_size);
   cells_ = allocate(plan.cells_size);
@@ -74,7 +76,8 @@ void Pipeline::upload_tables(const compute::Device& device, const Problem& probl
   std::vector<double> axes, bases;
 
   append_table(axes, layout_, [&](int a, std::size_t slot) {
-    return layout_.axes[a].mode(slot) < 0 ? 0 : layout_.axes[a].band(slot) * std::numbers::pi / grid.spacing[a];
+    return layout_.axes[a].mode(slot) < 0 ? 0
+                                          : layout_.axes[a].band(slot) * std::numbers::pi / grid.spacing[a];
   });
   append_table(axes, layout_, [&](int a, std::size_t slot) {
     // Orszag's rule: products of two modes below 2/3 of the highest cannot alias onto another such mode.
@@ -95,10 +98,12 @@ void Pipeline::upload_tables(const compute::Device& device, const Problem& probl
   constants_ = device.upload(problem.equations.constants, "the model's numbers");
   axes_ = upload_reals(device, axes, problem.precision);
   bases_ = upload_reals(device, bases, problem.precision);
-  for (int a = 0; a < 3; ++a) roots_[a] = upload_reals(device, fft::root_table(layout_.axes[a]), problem.precision);
+  for (int a = 0; a < 3; ++a)
+    roots_[a] = upload_reals(device, fft::root_table(layout_.axes[a]), problem.precision);
 }
 
-compute::Kernel Pipeline::axis_kernel(const compute::Program& program, const std::string& name, int axis) const {
+compute::Kernel Pipeline::axis_kernel(const compute::Program& program, const std::string& name,
+                                      int axis) const {
   compute::Kernel kernel = program.kernel(name);
   unsigned index = 0;
   for (const auto* buffer : {&work_, &plain_lines_, &roots_[axis], &control_}) kernel.set(index++, *buffer);
@@ -137,7 +142,8 @@ void Pipeline::make_kernels(const compute::Device& device, const Blueprint& plan
 }
 
 compute::Launch Pipeline::launch_along(int axis, std::size_t repeats) const {
-  compute::Launch launch = compute::Launch::groups(layout_.axes[axis].groups(), layout_.axes[axis].group_size);
+  compute::Launch launch =
+      compute::Launch::groups(layout_.axes[axis].groups(), layout_.axes[axis].group_size);
   launch.items[1] = repeats;
   return launch;
 }
@@ -216,8 +222,8 @@ void Pipeline::store() { survey({Equations::StorePass}, 0, ALWAYS); }
 
 void Pipeline::probe(Control gate) {
   if (probes_ == 0) return;
-  probe_(launch_along(layout_.last_axis(), probes_), control_, int{gate}, registers_.trial, bases_, probe_fields_,
-         probe_partials_);
+  probe_(launch_along(layout_.last_axis(), probes_), control_, int{gate}, registers_.trial, bases_,
+         probe_fields_, probe_partials_);
 }
 
 void Pipeline::spectrum() {
@@ -225,7 +231,8 @@ void Pipeline::spectrum() {
             column_partials_);
 }
 
-void Pipeline::reorder(const compute::Memory& values, std::size_t index, const compute::Memory& slots, bool to_slots) {
+void Pipeline::reorder(const compute::Memory& values, std::size_t index, const compute::Memory& slots,
+                       bool to_slots) {
   const std::uint64_t first = index * registers_.state.size();
   reorder_(launch_along(layout_.last_axis(), fields_), values, first, slots, int{to_slots});
 }

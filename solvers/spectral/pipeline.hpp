@@ -18,8 +18,8 @@ struct Registers {
 };
 
 /// The kernels that take a model between modes and cells, and their memory. The methods above it do not know
-/// whether an axis is fused or goes through VkFFT. Calls only queue work, which the device skips if the `gate`
-/// of the control block is 0 by then.
+/// whether an axis is fused or goes through VkFFT. Calls only queue work, which the device skips if the
+/// `gate` of the control block is 0 by then.
 class Pipeline {
  public:
   Pipeline(const compute::Device& device, const Problem& problem, const Blueprint& plan,
@@ -58,7 +58,8 @@ class Pipeline {
   compute::Kernel axis_kernel(const compute::Program& program, const std::string& name, int axis) const;
   compute::Launch launch_along(int axis, std::size_t repeats = 1) const;
   /// Queues a kernel whole, or in parts around VkFFT's transforms of `channels` before and after its work.
-  void run(const compute::Kernel& kernel, int axis, std::size_t repeats, int before, int after, bool forward_first);
+  void run(const compute::Kernel& kernel, int axis, std::size_t repeats, int before, int after,
+           bool forward_first);
   void upload_tables(const compute::Device& device, const Problem& problem);
   void make_kernels(const compute::Device& device, const Blueprint& plan);
 

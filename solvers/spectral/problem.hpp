@@ -49,7 +49,8 @@ struct Problem {
 
   bool may_use_implicit() const {
     return equations.jacobian != phase_field::Equations::NoPass && !equations.noisy &&
-           (method == Method::Implicit || (method == Method::Auto && fixed_step == 0 && equations.stiff_terms > 0));
+           (method == Method::Implicit ||
+            (method == Method::Auto && fixed_step == 0 && equations.stiff_terms > 0));
   }
 };
 

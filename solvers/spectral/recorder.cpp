@@ -4,11 +4,12 @@
 
 namespace fieldwalk::spectral {
 
-Recorder::Recorder(outputs::ResultFile& result, const phase_field::Model& model, const compute::Device& device,
-                   Precision precision, std::size_t snapshots)
+Recorder::Recorder(outputs::ResultFile& result, const phase_field::Model& model,
+                   const compute::Device& device, Precision precision, std::size_t snapshots)
     : result_(result),
       device_(device),
-      staging_(device.allocate_pinned(model.field_names.size() * model.system.grid.cell_count() * bytes_per_real(precision))),
+      staging_(device.allocate_pinned(model.field_names.size() * model.system.grid.cell_count() *
+                                      bytes_per_real(precision))),
       type_(precision == Precision::Double ? io::Type::Float64 : io::Type::Float32),
       times_(result.stream("/time", io::Type::Float64)),
       row_width_(2 + model.probes.size() + model.events.size() + model.integral_names.size()) {
@@ -35,8 +36,10 @@ void Recorder::wait() const {
 void Recorder::add_snapshot(Pipeline& pipeline, double time) {
   wait();
   pipeline.store();
-  const compute::Event arrived = device_.start_download(pipeline.cells(), staging_.bytes(), 0, device_.mark());
-  last_snapshot_ = result_.in_background([arrived, time, staging = staging_, type = type_, fields = fields_, times = times_] {
+  const compute::Event arrived =
+      device_.start_download(pipeline.cells(), staging_.bytes(), 0, device_.mark());
+  last_snapshot_ = result_.in_background([arrived, time, staging = staging_, type = type_, fields = fields_,
+                                          times = times_] {
     arrived.wait();
     const std::size_t bytes = staging.bytes().size() / fields.size();
     for (std::size_t f = 0; f < fields.size(); ++f) {

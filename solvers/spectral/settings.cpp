@@ -57,10 +57,11 @@ void Settings::apply_to(Problem& problem) const {
   problem.tolerance = tolerance.value_or(default_tolerance(problem, step.has_value()));
   if (!step && !tolerance) entry["tolerance"].fill({problem.tolerance});
   if (method == Method::Implicit && !problem.may_use_implicit()) {
-    entry["method"].fail(problem.equations.noisy
-                             ? R"(the implicit method cannot take noise; use "auto")"
-                             : "the implicit method needs a gradient flow: fields that follow a free_energy, or one "
-                               R"(field whose rate is like lap(g(u) - lap(u)); use "auto")");
+    entry["method"].fail(
+        problem.equations.noisy
+            ? R"(the implicit method cannot take noise; use "auto")"
+            : "the implicit method needs a gradient flow: fields that follow a free_energy, or one "
+              R"(field whose rate is like lap(g(u) - lap(u)); use "auto")");
   }
 }
 
@@ -70,7 +71,8 @@ double Settings::next_save(double time) const {
   for (const double listed : save) {
     if (listed > after) next = std::min(next, listed);
   }
-  if (save_every) next = std::min(next, to_fifteen_digits((std::floor(after / *save_every) + 1) * *save_every));
+  if (save_every)
+    next = std::min(next, to_fifteen_digits((std::floor(after / *save_every) + 1) * *save_every));
   return next < end * (1 - same_time) ? next : end;
 }
 

@@ -28,11 +28,13 @@ Stepper::Stepper(const compute::Device& device, Problem problem, const Blueprint
     : problem_(std::move(problem)),
       judge_(device, problem_, plan),
       pipeline_(device, problem_, plan, judge_.block()),
-      largest_batch_(std::clamp<std::size_t>((device.info().is_gpu ? 1 << 30 : 1 << 23) / plan.register_size, 1,
-                                             Judge::most_attempts / 2)),
+      largest_batch_(std::clamp<std::size_t>((device.info().is_gpu ? 1 << 30 : 1 << 23) / plan.register_size,
+                                             1, Judge::most_attempts / 2)),
       event_times_(problem_.events.size(), std::numeric_limits<double>::quiet_NaN()),
       resolution_(3 * problem_.equations.fields) {
-  if (problem_.equations.noisy) noise_.emplace(device, problem_.precision, random::Family{problem_.seed, thermal_noise_streams}, plan.register_size);
+  if (problem_.equations.noisy)
+    noise_.emplace(device, problem_.precision, random::Family{problem_.seed, thermal_noise_streams},
+                   plan.register_size);
 }
 
 void Stepper::apply_settings() {
@@ -82,8 +84,8 @@ void Stepper::fit_stiffness() {
   if (equations.stiffness.empty()) return;
   pipeline_.survey(equations.stiffness, 0, ALWAYS);
   const phase_field::Pass& pass = equations.passes[equations.stiffness.back()];
-  const std::vector<double> extremes =
-      judge_.totals(pipeline_.row_partials(), pass.first_tally, pass.tallies, judge_.counts().row_groups, true);
+  const std::vector<double> extremes = judge_.totals(pipeline_.row_partials(), pass.first_tally, pass.tallies,
+                                                     judge_.counts().row_groups, true);
   bool moved = false;
   for (std::size_t term = 0; term < equations.stiff_terms; ++term) {
     const double greatest = extremes[2 * term], least = -extremes[2 * term + 1];
@@ -96,14 +98,15 @@ void Stepper::fit_stiffness() {
     coefficient = fitted;
   }
   batch_ = moved ? (batch_ + 1) / 2 : std::min(2 * batch_, largest_batch_);
-  judge_[ENERGY_ROUNDING] = 16 * judge_[EPSILON] * (judge_[VOLUME] * extremes.back() + std::abs(judge_[ENERGY]));
+  judge_[ENERGY_ROUNDING] =
+      16 * judge_[EPSILON] * (judge_[VOLUME] * extremes.back() + std::abs(judge_[ENERGY]));
 }
 
 void Stepper::watch_resolution() {
   const Counts& counts = judge_.counts();
   pipeline_.spectrum();
-  const std::vector<double> tallies = judge_.totals(pipeline_.column_partials(), 0, 3 * counts.fields * SPECTRUM_TALLIES,
-                                                    counts.column_groups, false);
+  const std::vector<double> tallies = judge_.totals(
+      pipeline_.column_partials(), 0, 3 * counts.fields * SPECTRUM_TALLIES, counts.column_groups, false);
   for (std::size_t i = 0; i < resolution_.size(); ++i) {
     if (!problem_.equations.spatial[i / 3]) continue;
     resolution_[i].observe(time(), std::span(tallies).subspan(i * SPECTRUM_TALLIES, SPECTRUM_TALLIES),
@@ -132,7 +135,8 @@ void Stepper::collect(bool implicit) {
     latest_.assign(judge_.row(row).begin(), judge_.row(row).end());
     log_.insert(log_.end(), latest_.begin(), latest_.end());
   }
-  const auto attempts = static_cast<std::uint64_t>(judge_[ATTEMPTS]), steps = std::max<std::size_t>(rows, 1) - 1;
+  const auto attempts = static_cast<std::uint64_t>(judge_[ATTEMPTS]),
+             steps = std::max<std::size_t>(rows, 1) - 1;
   work_.steps += steps;
   work_.rejected += attempts - steps;
   work_.implicit_steps += implicit ? steps : 0;
@@ -217,7 +221,8 @@ void Stepper::advance(double stop) {
     choice_.record(time() - time_before, static_cast<double>(work_.evaluations - evaluations_before),
                    step() > 2 * step_before);
   }
-  const double shortest = 64 * epsilon_of(judge_.block().precision()) * std::max(time(), 1e-12 * judge_[LONGEST]);
+  const double shortest =
+      64 * epsilon_of(judge_.block().precision()) * std::max(time(), 1e-12 * judge_[LONGEST]);
   if (step() < shortest && failure_ == GOOD) {
     failure_ = judge_.verdict() == GOOD ? INACCURATE : judge_.verdict();
   }
@@ -239,12 +244,14 @@ void Stepper::state(outputs::State& state) {
   const auto series = [&](const std::string& name, const compute::Memory& values, std::size_t index) {
     if (!state.restoring()) pipeline_.reorder(values, index, registers.second, true);
     state.blocks(name, bytes, [&](std::size_t offset, std::span<std::byte> block) {
-      state.restoring() ? registers.second.write_bytes(block, offset) : registers.second.read_bytes(block, offset);
+      state.restoring() ? registers.second.write_bytes(block, offset)
+                        : registers.second.read_bytes(block, offset);
     });
     if (state.restoring()) pipeline_.reorder(values, index, registers.second, false);
   };
   series("series", registers.state, 0);
-  for (int j = 0; j < HISTORY && history_.count > 0; ++j) series("history_" + std::to_string(j), registers.extra, j);
+  for (int j = 0; j < HISTORY && history_.count > 0; ++j)
+    series("history_" + std::to_string(j), registers.extra, j);
   if (noise_) state.buffer("noise", noise_->state());
   if (!state.restoring()) return;
   registers.trial.copy_from(registers.state);

@@ -50,7 +50,9 @@ class Stepper {
   Verdict failure() const { return failure_; }
   /// Of fixed steps, in a flow where it should fall.
   std::uint64_t energy_rises() const { return static_cast<std::uint64_t>(judge_[ENERGY_RISES]); }
-  const ResolutionWatch& resolution(std::size_t field, int axis) const { return resolution_[3 * field + axis]; }
+  const ResolutionWatch& resolution(std::size_t field, int axis) const {
+    return resolution_[3 * field + axis];
+  }
 
   /// Saves or restores all that later steps depend on.
   void state(outputs::State& state);

@@ -39,7 +39,8 @@ Transformed transform(const Case& given, Path path) {
   phase_field::System system(given.grid, given.no_flux);
   system.add_field("u");
   system.fields[0].rate = system.read({"lap(u^3 - lap(u))"});
-  Problem problem = {given.grid, given.no_flux, Precision::Double, phase_field::split(system, Precision::Double)};
+  Problem problem = {given.grid, given.no_flux, Precision::Double,
+                     phase_field::split(system, Precision::Double)};
   problem.method = Method::Exponential;
   problem.special_stages = {STAGE_EULER};
   compute::DeviceInfo info = device.info();
@@ -75,7 +76,8 @@ double direct_sum(const Case& given, const std::vector<double>& cells, std::size
   std::array<std::vector<double>, 3> bases;
   for (int a = 0; a < 3; ++a) {
     const fft::Axis axis = {given.grid.cells[a], given.no_flux[a]};
-    for (std::size_t n = 0; n < axis.length; ++n) bases[a].push_back(axis.basis(index % axis.slots(), (n + 0.5) / axis.length));
+    for (std::size_t n = 0; n < axis.length; ++n)
+      bases[a].push_back(axis.basis(index % axis.slots(), (n + 0.5) / axis.length));
     index /= axis.slots();
   }
   double sum = 0;
@@ -135,7 +137,8 @@ TEST(Memory, IsAtMostAHundredBytesForEachCellAndField) {
   phase_field::System system(grid, {false, false, false});
   system.add_field("c").flow = {.kappa = 1, .mobility = 1, .order = 1};
   system.free_energy = system.read({"c^4 - c^2"});
-  const Problem problem = {grid, system.no_flux, Precision::Double, phase_field::split(system, Precision::Double)};
+  const Problem problem = {grid, system.no_flux, Precision::Double,
+                           phase_field::split(system, Precision::Double)};
   ASSERT_TRUE(problem.may_use_implicit());
   EXPECT_LE(Blueprint(device.info(), problem, {}).device_bytes, 100 * grid.cell_count());
 }

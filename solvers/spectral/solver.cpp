@@ -1,4 +1,4 @@
-#include "solvers/spectral/spectral_solver.hpp"
+#include "solvers/spectral/solver.hpp"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,8 @@ namespace fieldwalk::spectral {
 namespace {
 
 Problem problem_of(inputs::Deck& deck, const phase_field::Model& model, const Settings& settings) {
-  Problem problem = {.grid = model.system.grid, .no_flux = model.system.no_flux, .precision = deck.precision()};
+  Problem problem = {
+      .grid = model.system.grid, .no_flux = model.system.no_flux, .precision = deck.precision()};
   try {
     problem.equations = phase_field::split(model.system, deck.precision());
   } catch (const InputError& error) {
@@ -45,7 +46,8 @@ class SpectralSolver final : public driver::Solver {
     device.require(problem_.precision);
     blueprint_ = std::make_unique<Blueprint>(choose_blueprint(device, problem_));
     const std::size_t snapshot_bytes = blueprint_->cells_size * bytes_per_real(problem_.precision);
-    std::string description = fmt::format("{} field{} on ", problem_.equations.fields, problem_.equations.fields > 1 ? "s" : "");
+    std::string description =
+        fmt::format("{} field{} on ", problem_.equations.fields, problem_.equations.fields > 1 ? "s" : "");
     for (int axis = 0; axis < problem_.grid.dimensions; ++axis) {
       description += fmt::format("{}{}", axis > 0 ? " x " : "", problem_.grid.cells[axis]);
     }
@@ -61,20 +63,22 @@ class SpectralSolver final : public driver::Solver {
   void prepare() override {
     const compute::Device& device = context_.device();
     stepper_ = std::make_unique<Stepper>(device, problem_, *blueprint_);
-    evaluator_ = std::make_unique<grid::Evaluator>(device, *model_.formulas, problem_.precision, problem_.seed);
+    evaluator_ =
+        std::make_unique<grid::Evaluator>(device, *model_.formulas, problem_.precision, problem_.seed);
     for (std::size_t d = 0; d < model_.system.arrays.size(); ++d) {
       stepper_->pipeline().data().write(formula::evaluate(model_.system.arrays[d]), d * cells_);
     }
   }
 
   void declare(outputs::ResultFile& result) override {
-    recorder_ = std::make_unique<Recorder>(result, model_, context_.device(), problem_.precision, settings_.snapshot_count());
+    recorder_ = std::make_unique<Recorder>(result, model_, context_.device(), problem_.precision,
+                                           settings_.snapshot_count());
   }
 
   void initialize() override {
     for (std::size_t f = 0; f < model_.starts.size(); ++f) {
-      const grid::Statistics values =
-          (*evaluator_)(model_.starts[f].initial, {.out = stepper_->pipeline().cells(), .out_offset = f * cells_});
+      const grid::Statistics values = (*evaluator_)(
+          model_.starts[f].initial, {.out = stepper_->pipeline().cells(), .out_offset = f * cells_});
       if (const auto& fault = values.first_not_finite) {
         model_.starts[f].initial_entry.fail(fmt::format("is {} at {}", fault->value, fault->place));
       }
@@ -93,7 +97,8 @@ class SpectralSolver final : public driver::Solver {
     // Enough evaluations for a fraction of a second, counting each as a few launches at least.
     const std::size_t cells_per_call = context_.device().info().is_gpu ? std::size_t{1} << 31 : 1 << 24;
     const std::size_t least_cells = context_.device().info().is_gpu ? 1 << 19 : 1 << 14;
-    const std::uint64_t until = stepper_->work().evaluations + cells_per_call / std::max(blueprint_->work_size, least_cells);
+    const std::uint64_t until =
+        stepper_->work().evaluations + cells_per_call / std::max(blueprint_->work_size, least_cells);
     while (!is_over() && stepper_->work().evaluations <= until) {
       const double stop = settings_.next_save(saved_time_);
       stepper_->advance(stop);
@@ -119,14 +124,16 @@ class SpectralSolver final : public driver::Solver {
     summary.values["error_l2"] = error_l2_;
     summary.values["error_max"] = error_max_;
     if (error_l2_ && error_max_) {
-      summary.text += fmt::format("error: {:.4g} root mean square, {:.4g} at most\n", *error_l2_, *error_max_);
+      summary.text +=
+          fmt::format("error: {:.4g} root mean square, {:.4g} at most\n", *error_l2_, *error_max_);
     }
     return summary;
   }
 
  private:
   bool is_over() const {
-    return stepper_->time() >= settings_.end || stepper_->is_stopped_by_event() || stepper_->failure() != GOOD;
+    return stepper_->time() >= settings_.end || stepper_->is_stopped_by_event() ||
+           stepper_->failure() != GOOD;
   }
 
   void save() {
@@ -145,7 +152,8 @@ class SpectralSolver final : public driver::Solver {
         stepper_->pipeline().store();
       }
       const grid::Statistics errors = (*evaluator_)(
-          *exact, {.minus = stepper_->pipeline().cells(), .minus_offset = f * cells_, .time = stepper_->time()});
+          *exact,
+          {.minus = stepper_->pipeline().cells(), .minus_offset = f * cells_, .time = stepper_->time()});
       squares += errors.first_not_finite ? NAN : errors.sum_of_squares;
       largest = std::max({largest, errors.greatest, -errors.least});
       count += static_cast<double>(cells_);
