@@ -23,10 +23,7 @@ std::string quoted_list(std::span<const std::string> words) {
   return words.size() > most ? fmt::format("{} and {} more", text, words.size() - most) : text;
 }
 
-}  // namespace
-
-std::unique_ptr<DataFile> DataFile::open(const std::filesystem::path& path) {
-  if (BinaryFile(path).size() == 0) throw InputError({path.string()}, "the file is empty");
+decltype(&open_table) reader_for(const std::filesystem::path& path) {
   std::string extension = path.extension().string();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const std::map<std::string_view, decltype(&open_table)> readers{
@@ -35,8 +32,17 @@ std::unique_ptr<DataFile> DataFile::open(const std::filesystem::path& path) {
       {".nxs", open_hdf5},  {".nc", open_hdf5},   {".tif", open_tiff},   {".tiff", open_tiff},
       {".wav", open_audio}, {".w64", open_audio}, {".flac", open_audio}, {".aiff", open_audio}};
   const auto reader = readers.find(extension);
-  return reader != readers.end() ? reader->second(path) : open_table(path);
+  return reader != readers.end() ? reader->second : open_table;
 }
+
+}  // namespace
+
+std::unique_ptr<DataFile> DataFile::open(const std::filesystem::path& path) {
+  if (BinaryFile(path).size() == 0) throw InputError({path.string()}, "the file is empty");
+  return reader_for(path)(path);
+}
+
+bool DataFile::describes_itself(const std::filesystem::path& path) { return reader_for(path) != open_table; }
 
 Array DataFile::select(const Selection& selection) const {
   const std::size_t position = position_of(selection);

@@ -28,6 +28,9 @@ class DataFile {
   /// audio; anything else is a text table.
   static std::unique_ptr<DataFile> open(const std::filesystem::path& path);
 
+  /// Whether the extension is one of those, whose files state their own types and shapes.
+  static bool describes_itself(const std::filesystem::path& path);
+
   explicit DataFile(std::filesystem::path path) : path_(std::move(path)) {}
   DataFile(const DataFile&) = delete;
   DataFile& operator=(const DataFile&) = delete;

@@ -168,7 +168,7 @@ def test_a_table_of_several_blocks(write):
 
 @pytest.mark.parametrize("name", ["Misra1a", "Gauss3"])
 def test_nist_files_as_published(shared_data, name):
-    path = shared_data / f"nist-strd/{name}.dat"
+    path = shared_data(f"nist-strd/{name}.dat")
     columns = read(path)
     assert_same(np.stack([columns["y"], columns["x"]], axis=1), np.loadtxt(path, skiprows=60))
 

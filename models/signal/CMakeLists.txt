@@ -1,0 +1,1 @@
+fieldwalk_library(signal PUBLIC fieldwalk::inputs fieldwalk::filters)

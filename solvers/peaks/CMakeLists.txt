@@ -1,0 +1,1 @@
+fieldwalk_library(peaks PUBLIC fieldwalk::signal fieldwalk::driver)
