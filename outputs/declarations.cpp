@@ -17,7 +17,8 @@ Handle text_type(std::size_t size, H5T_cset_t characters) {
   Handle type(H5Tcopy(H5T_C_S1), "make a text type");
   check(H5Tset_size(type, size), "set a text's length");
   check(H5Tset_cset(type, characters), "set a text's encoding");
-  check(H5Tset_strpad(type, H5T_STR_NULLPAD), "set a text's padding");
+  const H5T_str_t padding = characters == H5T_CSET_ASCII ? H5T_STR_NULLPAD : H5T_STR_NULLTERM;
+  check(H5Tset_strpad(type, padding), "set a text's padding");
   return type;
 }
 
@@ -115,7 +116,7 @@ void ResultFile::constant(const std::string& path, const io::Array& values) {
 void ResultFile::text(const std::string& path, const std::string& text, std::size_t room) {
   if (!parts_->may_create()) return;
   std::string padded = text;
-  padded.resize(std::max<std::size_t>(text.size() + room, 1));
+  padded.resize(text.size() + room + 1);
   write_whole(*parts_->store, path, text_type(padded.size(), H5T_CSET_UTF8), {},
               std::as_bytes(std::span(padded)));
 }
@@ -125,7 +126,7 @@ void ResultFile::replace_text(const std::string& path, const std::string& text) 
   const Handle type(H5Dget_type(dataset), "read the type of " + path);
   std::string padded = text;
   padded.resize(H5Tget_size(type));
-  if (padded.size() < text.size()) throw std::length_error("the result has no room for a longer " + path);
+  if (padded.size() <= text.size()) throw std::length_error("the result has no room for a longer " + path);
   check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, padded.data()), "write " + path);
 }
 

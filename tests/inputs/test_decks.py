@@ -43,7 +43,9 @@ def resolved(result):
         ("a" + ".a" * 40 + " = 1", "more than 32 levels deep"),
         pytest.param("a" + ".a" * 200000 + " = 1", "deck.toml:2: more than 32 levels deep", id="endless key"),
         pytest.param(
-            "[data]\n" + "".join(f'a{i} = "a{i + 1}"\n' for i in range(20000)), "chain of more than 64", id="chain"
+            "[data]\n" + "".join(f'a{i} = "a{i + 1}"\n' for i in range(20000)),
+            "chain of more than 64",
+            id="chain",
         ),
     ],
 )
