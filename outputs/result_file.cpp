@@ -62,7 +62,9 @@ void ResultFile::Parts::write_counters() {
 void ResultFile::Parts::commit(Record next) {
   next.generation = last.generation + 1;
   next.slot = 1 - last.slot;
-  const std::string line = next.encode();
+  std::string line = next.encode();
+  // Whole pages, so that the dataset's extent seldom changes with the digits of a timing.
+  line.resize((line.size() / Store::page_bytes + 1) * Store::page_bytes);
   records[next.slot]->write(0, io::Type::UInt8, line.data(), line.size(), /*reserve=*/false);
   last = std::move(next);
   started ? store->sync() : store->flush();
