@@ -1,0 +1,1 @@
+fieldwalk_library(pdf fieldwalk::inputs fieldwalk::formula)
