@@ -1,0 +1,63 @@
+#include "analysis/chain/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace fieldwalk::analysis {
+namespace {
+
+constexpr std::array<const char*, 9> headings{"mean", "sd",  "mcse", "q05", "q50",
+                                              "q95",  "tau", "ess",  "rhat"};
+
+std::array<double, 9> numbers_of(const Estimate& e, std::size_t thin) {
+  return {e.mean, e.sd, e.mcse, e.q05, e.q50, e.q95, e.tau * static_cast<double>(thin), e.ess, e.rhat};
+}
+
+/// To the decimal place of the leading digit of `resolution`.
+std::string rounded(double value, double resolution) {
+  if (std::isnan(value)) return "-";
+  if (!std::isnormal(resolution) || !std::isfinite(value)) return fmt::format("{:.6g}", value);
+  const int place = static_cast<int>(std::floor(std::log10(resolution)));
+  if (place >= -8 && std::abs(value) < 1e9) return fmt::format("{:.{}f}", value, std::max(-place, 0));
+  const int leading = static_cast<int>(std::floor(std::log10(std::max(std::abs(value), resolution))));
+  return fmt::format("{:.{}e}", value, std::min(leading - place, 15));
+}
+
+}  // namespace
+
+outputs::Json estimates_json(std::span<const Estimate> estimates, std::size_t thin) {
+  outputs::Json json = outputs::Json::object();
+  for (const Estimate& estimate : estimates) {
+    outputs::Json& row = json[estimate.name];
+    for (std::size_t k = 0; k < headings.size(); ++k) row[headings[k]] = numbers_of(estimate, thin)[k];
+  }
+  return json;
+}
+
+std::string estimates_table(std::span<const Estimate> estimates, std::size_t thin) {
+  std::vector<std::vector<std::string>> rows{{""}};
+  rows[0].insert(rows[0].end(), headings.begin(), headings.end());
+  for (const Estimate& estimate : estimates) {
+    const double fine = estimate.mcse > 0 ? 0.5 * estimate.mcse : 0.01 * estimate.sd;
+    const std::array<double, 9> resolutions{fine, fine, fine, fine, fine, fine, 0.1, 1, 0.001};
+    std::vector<std::string>& row = rows.emplace_back(1, estimate.name);
+    for (std::size_t k = 0; k < headings.size(); ++k)
+      row.push_back(rounded(numbers_of(estimate, thin)[k], resolutions[k]));
+  }
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const auto& row : rows) {
+    for (std::size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], row[k].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    text += fmt::format("{:<{}}", row[0], widths[0]);
+    for (std::size_t k = 1; k < row.size(); ++k) text += fmt::format("  {:>{}}", row[k], widths[k]);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace fieldwalk::analysis
