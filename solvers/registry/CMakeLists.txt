@@ -1,1 +1,1 @@
-fieldwalk_library(registry PUBLIC fieldwalk::driver fieldwalk::multigrid fieldwalk::spectral fieldwalk::peaks)
+fieldwalk_library(registry PUBLIC fieldwalk::driver fieldwalk::mcmc fieldwalk::multigrid fieldwalk::spectral fieldwalk::peaks)
