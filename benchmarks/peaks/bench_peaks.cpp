@@ -58,23 +58,26 @@ void time_resident(const std::string& path, const std::string& name, bool profil
   samples.read_bytes(0, bytes);
   const compute::Memory raw = device.upload(bytes, "the trace");
 
-  peaks::Finder finder(device, design);
-  peaks::PeakList list;
+  std::size_t found = 0;
+  std::uint64_t index_sum = 0;
+  bool is_checking = true;
+  peaks::Finder finder(device, design, [&](std::span<const peaks::Peak> list, auto /*shapes*/) {
+    if (!is_checking) return;
+    found += list.size();
+    for (const peaks::Peak& peak : list) index_sum += peak.position;
+  });
   std::vector<double> times(device.info().is_gpu ? 21 : 3);
   for (double& time : times) {
-    finder.lister().reset();
     time = seconds_of([&] {
       finder.process(peaks::Finder::step(design, 0), raw);
-      finder.lister().finish();
-      finder.lister().take(list);
+      finder.finish();
     });
+    is_checking = false;
   }
   std::ranges::sort(times);
-  std::uint64_t index_sum = 0;
-  for (const peaks::Peak& peak : list.peaks) index_sum += peak.position;
   fmt::print(R"({{"seconds": {}, "count": {}, "index_sum": {}, "device": "{}"}})"
              "\n",
-             times[times.size() / 2], list.peaks.size(), index_sum, device.info().name);
+             times[times.size() / 2], found, index_sum, device.info().name);
   for (const compute::KernelTime& kernel : device.profile()) {
     fmt::print(stderr, "  {:20} {:9.1f} us\n", kernel.name, 1e6 * kernel.seconds / times.size());
   }

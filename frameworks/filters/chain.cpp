@@ -125,7 +125,7 @@ void Chain::prepare(const Chunk& chunk, std::size_t number) {
   }
   if (pass.uses_totals()) {
     const std::int32_t blocks = (stretch.input.size() + total_block - 1) / total_block * records_;
-    over_rows(stage.sum_blocks, Launch::covering(blocks, items_per_group), blocks);
+    over_rows(stage.sum_blocks, Launch::groups((blocks + 31) / 32, layout_.tiles().group), blocks);
   }
   if (pass.core == Core::PoleZero) {
     over_rows(stage.sum_tiles, groups(stretch.tiles.size()), stage.table);

@@ -31,19 +31,31 @@ __kernel void measure_baselines(ROW_PARAMETERS, const int count) {
 
 #if USES_TOTALS
 // The sum and the number of gaps in each block, from which a long window is summed in few steps.
+// A group takes 32 blocks, each shared among SHARERS work-items so that they read neighbouring samples.
+#define SHARERS (GROUP == 1 ? 1 : 32)
 __kernel void sum_blocks(ROW_PARAMETERS, const int count) {
-  const int index = get_global_id(0);
-  if (index >= count) return;
-  const Row row = ROW(index / total_blocks(pass.in_length));
-  const int first = index % total_blocks(row.length) * TOTAL_BLOCK;
-  const int last = min(first + TOTAL_BLOCK, row.length);
-  sum_t sum = 0;
-  sum_t gaps = 0;
-  for (int place = first; place < last; ++place) {
-    sum += input(row, place, ZeroGaps);
-    if (MAY_HAVE_GAPS) gaps += input(row, place, CountGaps);
+  __local sum_pair shares[32][SHARERS + 1];
+  const int first_block = get_group_id(0) * 32;
+  const int blocks = min(32, count - first_block);
+  for (int block = ITEM / SHARERS; block < blocks; block += GROUP / SHARERS) {
+    const Row row = ROW((first_block + block) / total_blocks(pass.in_length));
+    const int first = (first_block + block) % total_blocks(row.length) * TOTAL_BLOCK + ITEM % SHARERS;
+    // No window takes the total of a row's last block unless that is whole.
+    if (first - ITEM % SHARERS + TOTAL_BLOCK > row.length) continue;
+    sum_t sum = 0;
+    sum_t gaps = 0;
+    for (int k = 0; k < TOTAL_BLOCK; k += SHARERS) {
+      sum += input(row, first + k, ZeroGaps);
+      if (MAY_HAVE_GAPS) gaps += input(row, first + k, CountGaps);
+    }
+    shares[block][ITEM % SHARERS] = (sum_pair)(sum, gaps);
   }
-  totals[index] = (double2)(sum, gaps);
+  WAIT_FOR_GROUP();
+  for (int block = ITEM; block < blocks; block += GROUP) {
+    sum_pair total = 0;
+    for (int k = 0; k < SHARERS; ++k) total += shares[block][k];
+    totals[first_block + block] = convert_double2(total);
+  }
 }
 #endif
 

@@ -18,7 +18,10 @@ typedef struct {
 #if GROUP == 1
 #define FOR_STRIPE(j, tile) for (int j = 0; j < (tile).count; ++j)
 #define FOR_OWN_ITEMS(j, tile) FOR_STRIPE(j, tile)
+#define ROLLED
 #else
+// For loops that usually run once.
+#define ROLLED _Pragma("unroll 1")
 #define FOR_STRIPE(j, tile) _Pragma("unroll") for (int k_ = 0, j = ITEM; k_ < ITEMS; ++k_, j += GROUP)
 #define FOR_OWN_ITEMS(j, tile) _Pragma("unroll") for (int k_ = 0, j = ITEM * ITEMS; k_ < ITEMS; ++k_, ++j)
 #endif
@@ -55,12 +58,13 @@ INLINE sum_t share_inside(const Row row, int first, int last, Gaps gaps) {
     last = first_block * TOTAL_BLOCK;
   }
 #endif
-  for (int place = first + ITEM; place < last; place += GROUP) sum += input(row, place, gaps);
+  ROLLED for (int place = first + ITEM; place < last; place += GROUP) sum += input(row, place, gaps);
   return sum;
 }
 
 // The same for a window that may reach into the mirror images.
 INLINE sum_t share_of_window(const Row row, int first, int last, Gaps gaps) {
+  if (is_inside(row, first, last)) return share_inside(row, first, last, gaps);
   sum_t sum = 0;
   while (first < last) {
     const int place = folded(first, row.length);
@@ -169,16 +173,22 @@ INLINE double output(const Pass pass, const Row row, const Tile tile, int j) {
 // Fills the tile with this index, counts the gaps in its input, and stores its outputs.
 INLINE void filter(const Pass pass, const Row row, const Tile tile, __global const double* table, int index,
                    __global double* restrict out, __global uint* gap_count) {
-#if COUNTS_GAPS
-  uint gaps = 0;
-  const int last = min(tile.first + 1 + OWN, pass.count_to);
-  for (int place = max(tile.first + 1, pass.count_from) + ITEM; place < last; place += GROUP) {
-    gaps += !isfinite(row.samples[place]);
-  }
-  if (gaps > 0) atomic_add(gap_count, gaps);
-#endif
   fill(pass, row, tile, table, index);
   WAIT_FOR_GROUP();
+#if COUNTS_GAPS
+  // A gap in the input shows in the output at its own place, so a tile with none there need not look.
+  int has_gaps = 0;
+  FOR_STRIPE(j, tile) has_gaps |= !(fabs(tile.values[j]) < INFINITY);
+  if (has_gaps || HAS_BEFORE) {
+    uint gaps = 0;
+    const int first = max(tile.first + 1, pass.count_from);
+    const int last = min(tile.first + 1 + OWN, pass.count_to);
+    for (int place = tile.first + ITEM; place < last; place += GROUP) {
+      gaps += place >= first && !isfinite(row.samples[place]);
+    }
+    if (gaps > 0) atomic_add(gap_count, gaps);
+  }
+#endif
 #if STORES
   const int first = pass.out_offset + index % pass.tiles * OWN - 1;
   const int end = min(OWN + 1, pass.out_length - first);

@@ -15,6 +15,7 @@ typedef struct {
   int clip_reach;
   int gap_reach[2];
   int rise_reach;
+  int running_baseline;
 } Inspection;
 
 // 2^k - 1 for positive pulses or -2^k for negative ones, with k from 10 to 31.
@@ -29,6 +30,9 @@ INLINE bool is_power_of_two(const Inspection inspection, RAW value) {
 
 INLINE uint marks_between(const Inspection inspection, __global const RAW* x, int first, int last) {
   uint marks = 0;
+#if IS_GPU
+#pragma unroll 8
+#endif
   for (int place = first; place < last; ++place) {
     const double value = x[place];
     const bool is_gap = !RAW_IS_INTEGER && !(fabs(value) < INFINITY);
@@ -138,7 +142,7 @@ INLINE uint flags_at(const Inspection inspection, __global const RAW* x, __globa
   return flags;
 }
 
-// `slots` tells where each survivor goes; if it is null, all go and the host skips the others.
+// `slots` tells where each survivor goes.
 __kernel void inspect(const int count, const Rows rows, const Inspection inspection, const long distance,
                       __global const RAW* restrict raw, __global const uchar* restrict marks,
                       __global const double2* restrict baselines, __global const Peak* restrict peaks,
@@ -146,16 +150,18 @@ __kernel void inspect(const int count, const Rows rows, const Inspection inspect
                       __global const int* restrict anchors, __global const ulong* restrict slots,
                       __global Peak* restrict out_peaks, __global Shape* restrict out_shapes) {
   const int own = get_global_id(0);
-  if (own >= count || (slots && !goes_to_host(fates[own], distance))) return;
+  if (own >= count || !goes_to_host(fates[own], distance)) return;
   Peak peak = peaks[own];
   peak.fate = fates[own];
-  const uint slot = slots ? slots[own] : own;
+  const uint slot = slots[own];
   if (peak.fate == Kept) {
     const long row = row_of(peak.position, rows);
     peak.flags =
         flags_at(inspection, raw + row * inspection.row_length,
                  marks ? marks + row * mark_blocks(inspection) : 0, inspection.own_start + anchors[own]);
-    if (baselines && baselines[row].y != 0) peak.flags |= FlagBaseline;
+    const long index = peak.position - (rows.first_record + row) * rows.stride;
+    if ((baselines && baselines[row].y != 0) || index < inspection.running_baseline)
+      peak.flags |= FlagBaseline;
     if (shapes) out_shapes[slot] = shapes[own];
   }
   out_peaks[slot] = peak;

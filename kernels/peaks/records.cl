@@ -78,6 +78,14 @@ typedef struct {
   int has_width;
 } Conditions;
 
+typedef struct {
+  long samples;    // in a record
+  long resolving;  // peaks closer than this change each other's heights
+  long baseline;   // a peak closer than this is in the next one's running baseline
+  int has_level;
+  int has_bases;
+} PairRules;
+
 // The rows that a chunk holds.
 typedef struct {
   long first_record;

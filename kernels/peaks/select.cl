@@ -1,5 +1,7 @@
 // From the tiles' events to a list of candidates in order, thinned by SciPy's conditions.
 #include "peaks/records.cl"
+// These need the records.
+#include "peaks/pairs.cl"
 
 // peaks::TileGrid: the tiles that a chunk owns.
 typedef struct {
@@ -144,4 +146,21 @@ __kernel void mark_survivors(const int count, const long distance, __global cons
   const uchar fate = fates[get_global_id(0)];
   marks[get_global_id(0)] = goes_to_host(fate, distance);
   if (!goes_to_host(fate, distance)) fates_seen[fate] = 1;
+}
+
+// Without `distance` the survivors are final, so their neighbours are known. slots[count] is their number.
+__kernel void flag_pairs(const PairRules rules, const int count, __global const ulong* restrict slots,
+                         __global const Peak* restrict peaks, __global const Shape* restrict shapes,
+                         __global Peak* restrict flagged) {
+  const int own = get_global_id(0);
+  if (own >= slots[count]) return;
+  Peak peak = peaks[own];
+  if (own + 1 < slots[count] && is_unresolved(rules, peak, peaks[own + 1])) peak.flags |= FlagPileup;
+  if (own > 0) {
+    const Peak earlier = peaks[own - 1];
+    peak.flags |= flags_from_earlier(rules, earlier, peak);
+    if (rules.has_bases && share_a_foot(rules, earlier, shapes[own - 1], peak, shapes[own]))
+      peak.flags |= FlagPileup;
+  }
+  flagged[own] = peak;
 }

@@ -93,8 +93,9 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void trigger_tiles(
     __global Tail* restrict tails, __global Event* restrict events, __global uint* used,
     const uint capacity) {
   __local uint scratch[SCAN_SCRATCH];
-  __local uint shared;
-  if (ITEM == 0) shared = 0;
+  __local uint is_loud;
+  __local uint first_slot;
+  if (ITEM == 0) is_loud = 0;
   FILTER_TILE();
   const int own_tile = index - first_own_tile;
   if (own_tile < 0 || own_tile >= own_tiles) return;
@@ -160,15 +161,21 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void trigger_tiles(
   if (METHOD == METHOD_MAXIMA && ITEM == GROUP - 1)
     tails[own_tile] = tail_of(pass, row, tile, own, start, level);
 
+  if (count > 0) atomic_or(&is_loud, 1);
+  WAIT_FOR_GROUP();
+  if (!is_loud) {
+    if (ITEM == 0) counts[own_tile] = counts[own_tiles + own_tile] = 0;
+    return;
+  }
   uint total;  // of events in the low half, and of loud outputs in the high half
   uint earlier = scan_counts(count, &total, scratch);
   if (ITEM == 0) {
     counts[own_tile] = total & 0xffff;
     counts[own_tiles + own_tile] = total >> 16;
-    if ((total & 0xffff) > 0) shared = atomic_add(used, total & 0xffff);
+    if ((total & 0xffff) > 0) first_slot = atomic_add(used, total & 0xffff);
   }
   WAIT_FOR_GROUP();
-  if ((count & 0xffff) == 0 || shared + (total & 0xffff) > capacity) return;
+  if ((count & 0xffff) == 0 || first_slot + (total & 0xffff) > capacity) return;
   for (int run = 0; run < RUNS; ++run) {
     for (uint rest = hits[run]; rest != 0; rest &= rest - 1) {
       const uint lower_bits = (rest & -rest) - 1;
@@ -176,7 +183,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void trigger_tiles(
       event.tile = own_tile;
       event.rank = earlier++ & 0xffff;
       event.loud = (earlier >> 16) + popcount(loud[run] & lower_bits);
-      events[shared + event.rank] = event;
+      events[first_slot + event.rank] = event;
     }
     earlier += popcount(loud[run]) << 16;
   }

@@ -81,6 +81,7 @@ Inspection inspection_of(const signal::TraceFormat& trace, const Reaches& reache
   inspection.clip_reach = near;
   inspection.gap_reach.fill(is_integer(trace.type) ? 0 : reaches.filters + near);
   if (!is_integer(trace.type)) inspection.gap_reach[0] += reaches.settling;
+  inspection.running_baseline = reaches.running_baseline;
   if (reaches.shapes_steps) inspection.rise_reach = near - least_margin;
   return inspection;
 }
@@ -125,6 +126,14 @@ Design::Design(const compute::DeviceInfo& device, const signal::TraceFormat& tra
       stride(2 * trace.samples + 2),
       capacity(std::clamp<std::int64_t>(layout.room(fusion.passes.size() - 1).output.size() / 4,
                                         layout.tiles().own(), device.is_gpu ? 1 << 19 : 1 << 16)) {}
+
+PairRules Design::pair_rules() const {
+  return {trace.samples, std::min(reaches.resolving, trace.samples),
+          reaches.running_baseline > 0 ? std::min(reaches.running_baseline + reaches.resolving, trace.samples)
+                                       : 0,
+          search.method == Method::Maxima && std::isfinite(conditions.height.lower),
+          search.measures_prominence()};
+}
 
 bool Design::needs_skyline() const {
   return search.measures_prominence() && conditions.half_window == trace.samples &&

@@ -40,7 +40,7 @@ class Design {
   int pyramid_levels() const;
   /// The filtered samples of the largest chunk.
   std::int64_t filtered_room() const;
-  bool compacts() const { return conditions.distance > 1 || search.has_shapes(); }
+  PairRules pair_rules() const;
   bool marks_blocks() const;
 
   /// The last pass's program has the trigger too.

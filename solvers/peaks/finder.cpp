@@ -48,7 +48,7 @@ Finder::Step Finder::step(const Design& design, std::int64_t index) {
   return {design.layout.chunk(index / (2 * parts) * parts + index % parts), index / parts % 2 == 0};
 }
 
-Finder::Finder(const compute::Device& device, const Design& design, std::function<void()> on_batch)
+Finder::Finder(const compute::Device& device, const Design& design, Lister::Sink sink)
     : device_(device),
       design_(design),
       chain_(device, design.layout, design.filter_sources()),
@@ -60,11 +60,11 @@ Finder::Finder(const compute::Device& device, const Design& design, std::functio
       find_winners_(select_program_.kernel("find_winners")),
       drop_losers_(select_program_.kernel("drop_losers")),
       mark_survivors_(select_program_.kernel("mark_survivors")),
+      flag_pairs_(select_program_.kernel("flag_pairs")),
       mark_samples_(inspect_program_.kernel("mark_samples")),
       inspect_(inspect_program_.kernel("inspect")),
       scan_(device),
-      lister_(design),
-      on_batch_(std::move(on_batch)),
+      lister_(design, std::move(sink)),
       inspection_(design.inspection) {
   if (design.search.measures_prominence()) meter_.emplace(device, design);
   constexpr std::string_view purpose = "the lists of peaks";
@@ -87,10 +87,8 @@ Finder::Finder(const compute::Device& device, const Design& design, std::functio
   fates_ = device.allocate_bytes(capacity, purpose);
   wins_ = device.allocate_bytes(capacity, purpose);
   anchors_ = device.allocate<std::int32_t>(capacity, purpose);
-  if (design.compacts()) {
-    survivors_ = device.allocate<std::uint32_t>(capacity, purpose);
-    slots_ = device.allocate<std::uint64_t>(capacity + 1, purpose);
-  }
+  survivors_ = device.allocate<std::uint32_t>(capacity, purpose);
+  slots_ = device.allocate<std::uint64_t>(capacity + 1, purpose);
   host_peaks_ = device.allocate_pinned(out_peaks_.bytes());
   host_shapes_ = device.allocate_pinned(out_shapes_.bytes());
 }
@@ -133,7 +131,12 @@ void Finder::search(const Chunk& chunk, const compute::Memory& raw) {
   const Tally tally = read_one(tally_);
 
   if (tally.events > 0) {
-    if (design_.marks_blocks()) {
+    // A CPU reads the few windows sooner than the whole chunk.
+    has_marks_ = design_.marks_blocks() &&
+                 (device_.info().is_gpu ||
+                  tally.events * 2 * std::max(inspection_.clip_reach, inspection_.gap_reach[0]) >
+                      chunk.raw().size() * chunk.records);
+    if (has_marks_) {
       const std::int32_t blocks = (chunk.raw().size() + mark_block - 1) / mark_block * chunk.records;
       mark_samples_(Launch::covering(blocks, candidates_per_group), blocks, inspection_, raw, marks_);
     }
@@ -165,20 +168,22 @@ void Finder::refine(std::int32_t count, std::int32_t first_tile, const compute::
     drop_losers_(launch, count, design_.conditions.distance, peaks_, fates_, wins_);
   }
   if (meter_) meter_->measure(launch, count, rows_, peaks_, shapes_, fates_);
-  if (design_.compacts()) {
-    mark_survivors_(launch, count, design_.conditions.distance, fates_, survivors_, fates_seen_);
-    scan_(survivors_, count, slots_);
-  }
-  inspect_(launch, count, rows_, inspection_, design_.conditions.distance, raw, marks_, chain_.baselines(),
-           peaks_, shapes_, fates_, anchors_, slots_, out_peaks_, out_shapes_);
 
-  const std::size_t survivors = design_.compacts() ? read_one(slots_, count) : count;
+  mark_survivors_(launch, count, design_.conditions.distance, fates_, survivors_, fates_seen_);
+  scan_(survivors_, count, slots_);
+  inspect_(launch, count, rows_, inspection_, design_.conditions.distance, raw,
+           has_marks_ ? marks_ : compute::Memory(), chain_.baselines(), peaks_, shapes_, fates_, anchors_,
+           slots_, out_peaks_, out_shapes_);
+
+  const bool is_final = design_.conditions.distance <= 1;
+  if (is_final) flag_pairs_(launch, design_.pair_rules(), count, slots_, out_peaks_, out_shapes_, peaks_);
+
+  const std::size_t survivors = read_one(slots_, count);
   const auto peaks = host_peaks_.as<Peak>().first(survivors);
   const auto shapes = host_shapes_.as<Shape>().first(design_.search.has_shapes() ? survivors : 0);
-  out_peaks_.read(peaks);
+  (is_final ? peaks_ : out_peaks_).read(peaks);
   out_shapes_.read(shapes);
   lister_.add(peaks, shapes);
-  on_batch_();
 }
 
 std::vector<double> Finder::filtered(const Chunk& chunk) const {

@@ -36,14 +36,14 @@ class Finder {
   static std::int64_t step_count(const Design& design);
   static Step step(const Design& design, std::int64_t index);
 
-  /// The design must outlive the finder. `on_batch` is called whenever the lister may have more to take.
-  Finder(
-      const compute::Device& device, const Design& design, std::function<void()> on_batch = [] {});
+  /// The design must outlive the finder.
+  Finder(const compute::Device& device, const Design& design, Lister::Sink sink);
 
   /// Takes the steps in order. `raw` holds the chunk's raw range of each of its records, and is free again
-  /// on return. Peaks go to the lister.
+  /// on return. Peaks go to the sink as they become final.
   void process(const Step& step, const compute::Memory& raw);
-  Lister& lister() { return lister_; }
+  /// Lists the peaks that were waiting for what follows.
+  void finish() { lister_.finish(); }
   /// The chunk's own filtered samples, if the search keeps the trace.
   std::vector<double> filtered(const filters::Chunk& chunk) const;
   std::int64_t gaps() const { return carried_.gaps; }
@@ -65,11 +65,10 @@ class Finder {
   filters::Chain chain_;
   compute::Program select_program_, inspect_program_;
   compute::Kernel trigger_, tally_tiles_, order_events_, find_winners_, drop_losers_, mark_survivors_,
-      mark_samples_, inspect_;
+      flag_pairs_, mark_samples_, inspect_;
   compute::Scanner scan_;
   std::optional<ShapeMeter> meter_;
   Lister lister_;
-  std::function<void()> on_batch_;
 
   compute::Buffer<std::uint32_t> counts_, used_, survivors_, fates_seen_;
   compute::Buffer<std::uint64_t> earlier_, slots_;
@@ -86,6 +85,7 @@ class Finder {
   TileGrid grid_{};
   Inspection inspection_;
   std::int32_t first_own_tile_ = 0;
+  bool has_marks_ = false;
 };
 
 }  // namespace fieldwalk::peaks

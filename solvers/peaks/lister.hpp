@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "solvers/peaks/design.hpp"
@@ -7,39 +8,37 @@
 namespace fieldwalk::peaks {
 
 /// The host's part of the search: it takes the device's candidates in order, settles `distance` where the
-/// device could not, and flags peaks that disturb each other. What it lists is final.
+/// device could not, and flags peaks that disturb each other.
 class Lister {
  public:
+  /// Takes the next final peaks, with their shapes if the search has any. The spans last for the call.
+  using Sink = std::function<void(std::span<const Peak>, std::span<const Shape>)>;
+
   struct State {
     PeakList unsettled;            ///< Candidates that a later one could still suppress.
-    PeakList listed;               ///< The last one waits for its successor's verdict.
+    PeakList last;                 ///< The latest peak, whose flags wait for the next one.
     std::uint32_t fates_seen = 0;  ///< One bit for each Fate.
   };
 
-  explicit Lister(const Design& design);
+  Lister(const Design& design, Sink sink);
 
-  void add(std::span<const Peak> peaks, std::span<const Shape> shapes);
-  /// There are no more candidates.
+  /// With no `distance`, these are all Kept, and flagged among themselves.
+  void add(std::span<Peak> peaks, std::span<const Shape> shapes);
+  /// There are no more candidates. Another trace may follow.
   void finish();
-  /// Gets ready for another trace, once all peaks have been taken.
-  void reset() {
-    state_.fates_seen = 0;
-    is_finished_ = false;
-  }
-  /// Replaces `peaks` by those that are final and have not been taken.
-  void take(PeakList& peaks);
 
   State& state() { return state_; }
 
  private:
   void settle(bool is_final);
-  void list(std::span<const Peak> peaks, std::span<const Shape> shapes);
-  void flag_pair(Peak& earlier, Peak& later) const;
+  void flag_pair(Peak& earlier, const Shape* first, Peak& later, const Shape* second) const;
+  void list(std::span<Peak> peaks, std::span<const Shape> shapes);
+  void release_last();
 
-  const Design& design_;
-  bool has_level_;
+  std::int64_t distance_;
+  PairRules rules_;
+  Sink sink_;
   State state_;
-  bool is_finished_ = false;
 };
 
 /// SciPy's rule: from the highest peak down, and from the earlier of equal ones, each that is left suppresses

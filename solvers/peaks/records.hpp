@@ -9,7 +9,7 @@
 /// The structs that kernels/peaks/ shares with the host, member for member.
 namespace fieldwalk::peaks {
 
-enum Flag : std::uint16_t { Pileup = 1, Clipped = 2, DoubtfulBaseline = 4, NearGap = 8 };
+enum Flag : std::uint16_t { FlagPileup = 1, FlagClipped = 2, FlagBaseline = 4, FlagGap = 8 };
 
 /// The condition that removed a candidate, in the order in which they apply.
 enum Fate : std::uint16_t {
@@ -76,6 +76,11 @@ struct Conditions {
   std::int32_t has_width;
 };
 
+struct PairRules {
+  std::int64_t samples, resolving, baseline;
+  std::int32_t has_level, has_bases;
+};
+
 struct Rows {
   std::int64_t first_record;
   std::int64_t stride;
@@ -98,7 +103,7 @@ struct Inspection {
   signal::Interval rails;
   std::int32_t sign, guesses_rails, own_start, row_length, clip_reach;
   std::array<std::int32_t, 2> gap_reach;
-  std::int32_t rise_reach;
+  std::int32_t rise_reach, running_baseline;
 };
 
 }  // namespace fieldwalk::peaks

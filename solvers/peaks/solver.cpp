@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "models/signal/pulses.hpp"
 #include "solvers/peaks/feeder.hpp"
 #include "solvers/peaks/record_clock.hpp"
@@ -55,8 +57,10 @@ class PeakSolver : public driver::Solver {
   }
 
   void prepare() override {
-    finder_.emplace(device_, design_, [this] {
-      if (finder_->lister().state().listed.peaks.size() > rows_per_write) write_peaks();
+    finder_.emplace(device_, design_, [this](std::span<const Peak> peaks, std::span<const Shape> shapes) {
+      found_.peaks.insert(found_.peaks.end(), peaks.begin(), peaks.end());
+      found_.shapes.insert(found_.shapes.end(), shapes.begin(), shapes.end());
+      if (found_.peaks.size() > rows_per_write) write_peaks();
     });
     feeder_.emplace(device_, design_, model_.trace.samples);
   }
@@ -90,7 +94,7 @@ class PeakSolver : public driver::Solver {
     state.list("skyline_indices", finder.skyline.indices);
     state.list("skyline_starts", finder.skyline.starts);
     visit_list(state, "unsettled", finder.lister.unsettled);
-    visit_list(state, "listed", finder.lister.listed);
+    visit_list(state, "last", finder.lister.last);
     state.value("fates", finder.lister.fates_seen);
     // A step means the same only under the same chunks and tiles, which follow the kind of device.
     const std::array<std::int64_t, 2> cut{design_.layout.tiles().own(), design_.layout.chunk_count()};
@@ -120,7 +124,7 @@ class PeakSolver : public driver::Solver {
   }
 
   outputs::Status finish() override {
-    finder_->lister().finish();
+    finder_->finish();
     write_peaks();
     table_->write_spectrum();
     is_finished_ = true;
@@ -179,11 +183,7 @@ class PeakSolver : public driver::Solver {
     result_->in_background([dataset, values = std::move(values)] { dataset.append(values); });
   }
 
-  void write_peaks() {
-    PeakList list;
-    finder_->lister().take(list);
-    table_->append(std::move(list));
-  }
+  void write_peaks() { table_->append(std::exchange(found_, {})); }
 
   signal::Model model_;
   io::Type trace_type_;
@@ -194,6 +194,7 @@ class PeakSolver : public driver::Solver {
   std::optional<Table> table_;
   outputs::ResultFile* result_ = nullptr;
   outputs::Dataset trace_, timestamps_;
+  PeakList found_;
   RecordClock clock_;
   std::int64_t step_ = 0;
   std::int64_t samples_done_ = 0;
