@@ -5,9 +5,14 @@
 namespace fieldwalk::peaks {
 namespace {
 
-constexpr std::int64_t piece_bytes = std::int64_t{2} << 20;
-constexpr std::int64_t most_slots = 5;
-constexpr unsigned most_readers = 16;
+constexpr std::int64_t piece_bytes = std::int64_t{1} << 19;
+constexpr std::int64_t most_slots = 6;
+
+/// On a large machine two cores are left to the threads that drive the device and write the result.
+unsigned reader_count() {
+  const unsigned cores = std::max(std::thread::hardware_concurrency(), 1U);
+  return cores < 8 ? cores : std::min(cores - 2, 24U);
+}
 
 std::size_t chunk_bytes(const Design& design) {
   return design.layout.room(0).input.size() * size_of(design.trace.type);
@@ -31,7 +36,7 @@ Feeder::Feeder(compute::Device device, const Design& design, io::Array samples)
   }
   const bool is_parallel = samples_.access() == io::Array::Access::Parallel;
   const unsigned threads =
-      is_parallel ? std::clamp(std::thread::hardware_concurrency(), 1U, most_readers) : 1;
+      is_parallel ? reader_count() : 1;
   for (unsigned count = 0; count < threads; ++count) {
     readers_.emplace_back([this](const std::stop_token& stop) { read_pieces(stop); });
   }
@@ -105,7 +110,7 @@ const compute::Memory& Feeder::fetch(std::int64_t step) {
   if (next_read_ < 0) next_read_ = next_upload_ = step;
   while (next_read_ < std::min<std::int64_t>(step + slots_.size(), steps_)) start_reading(next_read_++);
   while (next_upload_ < std::min(step + 2, steps_)) start_upload(next_upload_++);
-  device_.hold_until(uploads_[step % 2]);
+  uploads_[step % 2].wait();  // Sooner than a wait between the queues.
   return buffers_[step % 2];
 }
 

@@ -169,7 +169,6 @@ def test_example_of_square_pulses(fieldwalk):
     assert 1800 < len(found["height"]) < 2100 and np.median(found["height"]) == pytest.approx(60, abs=3)
 
 
-@pytest.mark.skip(reason="needs the sampler")
 def test_examples_find_pulses_and_fit_their_line(fieldwalk):
     fieldwalk("run", fieldwalk.example("pulse_heights"))
     line = fieldwalk.run(fieldwalk.folder / "line_fit.toml")["parameters"]
