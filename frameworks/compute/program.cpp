@@ -63,9 +63,11 @@ cl::Program load_or_compile(Runtime& runtime, const Source& source, const std::s
 Program Device::build(const Source& source) const {
   require(source.precision());
   const auto start = std::chrono::steady_clock::now();
+  // Oclgrind cannot run the alias scopes that `restrict` leaves in inlined functions.
+  const char* const workaround = info().platform == "Oclgrind" ? "#define restrict\n" : "";
   const std::string text =
-      fmt::format("#define HAS_FLOAT64 {:d}\n#define IS_GPU {:d}\n#define IS_NVIDIA {:d}\n{}",
-                  info().has_float64, info().is_gpu, info().is_nvidia, source.text());
+      fmt::format("#define HAS_FLOAT64 {:d}\n#define IS_GPU {:d}\n#define IS_NVIDIA {:d}\n{}{}",
+                  info().has_float64, info().is_gpu, info().is_nvidia, workaround, source.text());
   if (!runtime_->programs.contains(text)) {
     runtime_->programs.emplace(
         text, guarded("compiling", [&] { return load_or_compile(*runtime_, source, text); }));

@@ -26,7 +26,7 @@ INLINE Balance balance_at(EQUATION, Site site) {
   const wide_lane centre = WIDE_LANE_AT(u, site.index), source = WIDE_LANE_AT(b, site.index);
 #if UNIFORM
   const wide_lane c = medium.absorption;
-  const wide_mask is_free = to_wide_mask(positions(site, 0) < box.cells[0]);
+  const wide_mask is_free = to_wide_mask(columns(site) < box.cells[0]);
 #else
   const wide_lane c = medium.absorption_varies ? WIDE_LANE_AT(absorption, site.index) : medium.absorption;
   wide_mask is_free = 0;
@@ -41,7 +41,7 @@ INLINE Balance balance_at(EQUATION, Site site) {
 #endif
 #pragma unroll
     for (int side = 0; side < 2; ++side) {
-      const wide_mask outermost = to_wide_mask(positions(site, axis) == (side ? box.cells[axis] - 1 : 0));
+      const wide_mask outermost = to_wide_mask(is_at(site, axis, side ? box.cells[axis] - 1 : 0));
       wide_mask fixed = is_periodic(box, axis) ? (wide_mask)0 : outermost;
       const wide_lane other = wide_neighbours(u, wall_values, box, site, axis, side, centre);
       wide_lane rise = other - centre;

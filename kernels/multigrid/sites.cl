@@ -53,8 +53,10 @@ INLINE lane reciprocal(lane value) {
 // 1 / diagonal, or 0 for an empty row.
 INLINE lane inverse_or_zero(lane diagonal) { return diagonal > 0 ? reciprocal(diagonal) : (lane)0; }
 
-INLINE int_lane positions(Site site, int axis) {
-  return axis == 0 ? site.at[0] + LANE_INDICES : (int_lane)site.at[axis];
+INLINE int_lane columns(Site site) { return site.at[0] + LANE_INDICES; }
+
+INLINE int_lane is_at(Site site, int axis, int place) {
+  return axis == 0 ? columns(site) == place : (int_lane)(site.at[axis] == place ? -1 : 0);
 }
 
 // Defines `function(field, walls, box, site, axis, side, centre)`: the neighbours of a site on one side.
@@ -75,7 +77,7 @@ INLINE int_lane positions(Site site, int axis) {
     }                                                                                                        \
     const scalar loaded = *place, end = !walls && beyond ? 0 : loaded;                                       \
     if (side == 0) return SHIFT_UP(vector, end, centre);                                                     \
-    return to_mask(positions(site, 0) == box.cells[0] - 1) ? (vector)end : SHIFT_DOWN(vector, centre, end);  \
+    return to_mask(columns(site) == box.cells[0] - 1) ? (vector)end : SHIFT_DOWN(vector, centre, end);  \
   }
 
 DEFINE_NEIGHBOURS(neighbours, real, lane, to_lane_mask)

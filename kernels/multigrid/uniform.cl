@@ -20,7 +20,7 @@ typedef struct {
 // `regular`, except at the position `place`.
 INLINE lane unless_at(lane regular, Site site, int axis, int place, real special) {
   if (axis != 0) return site.at[axis] == place ? (lane)special : regular;
-  return to_lane_mask(positions(site, 0) == place) ? (lane)special : regular;
+  return to_lane_mask(columns(site) == place) ? (lane)special : regular;
 }
 
 INLINE lane coupling(Level level, Site site, int axis, int side) {
@@ -32,7 +32,7 @@ INLINE lane coupling(Level level, Site site, int axis, int side) {
 }
 
 INLINE lane without_padding(Box box, Site site, lane values) {
-  return to_lane_mask(positions(site, 0) < box.cells[0]) ? values : (lane)0;
+  return to_lane_mask(columns(site) < box.cells[0]) ? values : (lane)0;
 }
 
 INLINE lane diagonal_at(Level level, Site site) {
@@ -197,7 +197,7 @@ kernel void shift_field(Box box, global wide* field, wide shift, global Tally* p
   Tally sums = 0;
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
-    const wide_lane left = to_wide_mask(positions(site, 0) < box.cells[0])
+    const wide_lane left = to_wide_mask(columns(site) < box.cells[0])
                                ? WIDE_LANE_AT(field, site.index) - shift
                                : (wide_lane)0;
     WIDE_LANE_AT(field, site.index) = left;

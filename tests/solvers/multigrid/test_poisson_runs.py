@@ -130,9 +130,10 @@ def test_killed_run_resumes_to_the_same_bits(fieldwalk):
 )
 def test_kernels_are_clean_under_oclgrind(fieldwalk, cells, model, rest):
     text = deck(cells, 'all = { flux = 0 }\ny = "periodic"', model, rest)
-    command = ["oclgrind", "--data-races", "--check-api", fieldwalk.executable, "run", fieldwalk.deck(text), "--quiet"]
+    checks = ["--data-races", "--check-api", "--max-wgsize", "16"]
+    command = ["oclgrind", *checks, fieldwalk.executable, "run", fieldwalk.deck(text), "--quiet"]
     environment = {**os.environ, "OCLGRIND_LOG": str(fieldwalk.folder / "faults.log")}
-    done = subprocess.run(command, cwd=fieldwalk.folder, env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=fieldwalk.folder, env=environment, capture_output=True, text=True, timeout=40)
     assert done.returncode == 0, done.stderr
     assert (fieldwalk.folder / "faults.log").read_text() == ""
     with h5py.File(fieldwalk.folder / "deck.h5") as file:
