@@ -3,11 +3,13 @@
 // The vectors are zero in held and removed cells.
 
 INLINE Row row_at(CELLS, global const real* e, Site site, lane centre) {
-  const lane c = medium.absorption_varies ? LANE_AT(absorption, site.index) : (lane)(real)medium.absorption;
+  FETCH_AHEAD(e, box, site, 1);
+  FETCH_AHEAD(resistivity, box, site, 1);
+  const lane c = ABSORPTION(LANE_AT, real, site);
   Row row = {c * centre, c};
   lane_mask is_free = 0;
   FOR_EACH_AXIS(axis) {
-    global const real* rho = resistivity + (size_t)axis * medium.resistivity_stride;
+    global const real* rho = RESISTIVITY_ALONG(axis);
     const lane own = LANE_AT(rho, site.index);
     const real weight = is_periodic(box, axis) && box.cells[axis] == 1 ? 0 : medium.weight[axis];
     is_free |= own > 0 && own < (real)INFINITY;
@@ -18,7 +20,7 @@ INLINE Row row_at(CELLS, global const real* e, Site site, lane centre) {
       row.diagonal += w;
     }
   }
-  const Row masked = {is_free ? row.product : (lane)0, is_free ? row.diagonal : (lane)0};
+  const Row masked = {pick(is_free, row.product, 0), pick(is_free, row.diagonal, 0)};
   return masked;
 }
 
@@ -27,6 +29,7 @@ INLINE wide wide_dot(lane a, lane b) { return sum_of_lanes(to_wide_lane(a) * to_
 // Returns the site's part of out . r.
 INLINE wide relax_site(CELLS, Step step, global const real* s, global const real* in, global real* out,
                        Site site) {
+  FETCH_AHEAD(s, box, site, 0);
   const lane centre = LANE_AT(in, site.index), source = LANE_AT(s, site.index);
   const Row row = row_at(CELLS_NAMES, in, site, centre);
   const lane relaxed = RELAXED(step, centre, source, row.product * inverse_or_zero(row.diagonal));
@@ -52,6 +55,7 @@ kernel void cell_defects(CELLS, Step step, global const real* restrict s, global
                          global real* restrict out) {
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
+    FETCH_AHEAD(s, box, site, 0);
     const Row row = row_at(CELLS_NAMES, in, site, LANE_AT(in, site.index));
     LANE_AT(out, site.index) = row.diagonal * LANE_AT(s, site.index) - row.product;
   }
@@ -86,6 +90,7 @@ kernel void measure_direction(CELLS, global const real* restrict s, global const
   wide slope = 0, curvature = 0;
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
+    FETCH_AHEAD(s, box, site, 0);
     const lane p = LANE_AT(direction, site.index);
     const Row row = row_at(CELLS_NAMES, direction, site, p);
     slope += wide_dot(p, row.diagonal * LANE_AT(s, site.index));
@@ -104,7 +109,7 @@ kernel void follow_direction(Box box, global const real* restrict direction, glo
   Tally largest = 0;
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
-    largest = correct(u, site, length * to_wide_lane(LANE_AT(direction, site.index)), largest);
+    largest = correct(box, u, site, length * to_wide_lane(LANE_AT(direction, site.index)), largest);
   }
   leave_tally(largest, scratch, partials, slot);
 }

@@ -53,20 +53,20 @@ INLINE Tie cell_tie(MEMBERS, Site site, int axis, int side) {
 }
 
 // Runs the statements for each `tie` of a member that conducts.
-#define FOR_EACH_TIE(member, ...)                                                                \
+#define FOR_EACH_TIE(member, statements)                                                         \
   if (level.of_cells) {                                                                          \
     const Site site = site_of(box, member);                                                      \
     _Pragma("unroll") for (int face = 0; face < 6; ++face) {                                     \
       const Tie tie = cell_tie(MEMBERS_NAMES, site, face / 2, face % 2);                         \
       if (tie.weight > 0) {                                                                      \
-        __VA_ARGS__                                                                              \
+        statements                                                                               \
       }                                                                                          \
     }                                                                                            \
   } else {                                                                                       \
     for (int slot = link_starts[member]; slot < link_starts[member + 1]; ++slot) {               \
       const Tie tie = {links[slot].to, links[slot].weight, keys[member] ^ keys[links[slot].to]}; \
       if (tie.weight > 0) {                                                                      \
-        __VA_ARGS__                                                                              \
+        statements                                                                               \
       }                                                                                          \
     }                                                                                            \
   }

@@ -21,58 +21,77 @@ typedef struct {
   wide_lane energy;      // This cell's share of the sum of w (u_i - u_j)^2.
 } Balance;
 
+// 1 / value to rounding, and 0 for infinity. A GPU's own division branches, which would keep a stencil's
+// loads apart; two Newton steps from its rough reciprocal do not.
+#if IS_NVIDIA
+INLINE wide scalar_reciprocal(wide value) {
+  wide rough;
+  __asm__("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(value));
+  const wide error = 1 - value * rough, better = rough + rough * (error + error * error);
+  return rough == 0 ? 0 : better + better * (1 - value * better);
+}
+#define RECIPROCAL_OF_LANE(number) scalar_reciprocal(value.s##number)
+INLINE wide_lane wide_reciprocal(wide_lane value) { return (wide_lane)(EACH_LANE(RECIPROCAL_OF_LANE)); }
+#else
+INLINE wide_lane wide_reciprocal(wide_lane value) { return 1 / value; }
+#endif
+
 // Inlining drops the members that a kernel does not use.
 INLINE Balance balance_at(EQUATION, Site site) {
+  FETCH_AHEAD(u, box, site, 1);
+  FETCH_AHEAD(b, box, site, 0);
   const wide_lane centre = WIDE_LANE_AT(u, site.index), source = WIDE_LANE_AT(b, site.index);
 #if UNIFORM
   const wide_lane c = medium.absorption;
   const wide_mask is_free = to_wide_mask(columns(site) < box.cells[0]);
 #else
-  const wide_lane c = medium.absorption_varies ? WIDE_LANE_AT(absorption, site.index) : medium.absorption;
+  FETCH_AHEAD(resistivity, box, site, 1);
+  const wide_lane c = ABSORPTION(WIDE_LANE_AT, wide, site);
   wide_mask is_free = 0;
 #endif
   const wide_lane size = fabs(source) + fabs(c * centre);
   Balance sum = {source - c * centre, c, size, source - c * centre, size, size, 0};
   FOR_EACH_AXIS(axis) {
 #if !UNIFORM
-    global const wide* rho = resistivity + (size_t)axis * medium.resistivity_stride;
+    global const wide* rho = RESISTIVITY_ALONG(axis);
     const wide_lane own = WIDE_LANE_AT(rho, site.index);
     is_free |= own > 0 && own < INFINITY;
 #endif
 #pragma unroll
     for (int side = 0; side < 2; ++side) {
       const wide_mask outermost = to_wide_mask(is_at(site, axis, side ? box.cells[axis] - 1 : 0));
-      wide_mask fixed = is_periodic(box, axis) ? (wide_mask)0 : outermost;
+      wide_mask fixed = outermost & (long)(is_periodic(box, axis) ? 0 : -1);
       const wide_lane other = wide_neighbours(u, wall_values, box, site, axis, side, centre);
-      wide_lane rise = other - centre;
 #if UNIFORM
-      const wide_lane w =
-          outermost ? (wide_lane)medium.outer[2 * axis + side] : (wide_lane)medium.inner[axis];
+      const wide_lane w = wide_pick(outermost, medium.outer[2 * axis + side], medium.inner[axis]);
+      const wide_lane rise = other - centre;
+      const wide_mask driven = fixed;
 #else
       const wide_lane beyond = wide_neighbours(rho, wall_resistivity, box, site, axis, side, own);
-      const wide_lane w = medium.weight[axis] / (own + beyond);
-      fixed |= beyond == 0;
-#endif
+      const wide_lane w = medium.weight[axis] * wide_reciprocal(own + beyond);
       const wide drop = side ? -medium.drop[axis] : medium.drop[axis];
-      rise += outermost ? (wide_lane)drop : (wide_lane)0;
+      const wide_lane rise = other - centre + wide_pick(outermost, drop, 0);
+      fixed |= beyond == 0;
+      const wide_mask driven = fixed | (outermost & (long)(drop != 0 ? -1 : 0));
+#endif
       const wide_lane flux = w * rise, terms = w * (fabs(other) + fabs(centre));
-      const wide_mask driven = drop != 0 ? outermost : fixed;
+      const wide_lane outside = wide_pick(driven, 1, 0);
       sum.residual += flux;
-      sum.diagonal += is_periodic(box, axis) && box.cells[axis] == 1 ? (wide_lane)0 : w;
+      sum.diagonal += (is_periodic(box, axis) && box.cells[axis] == 1 ? 0 : 1) * w;
       sum.size += terms;
-      sum.exchange += driven ? flux : (wide_lane)0;
-      sum.throughput += driven ? fabs(flux) : (wide_lane)0;
-      sum.rounding += driven ? terms : (wide_lane)0;
-      sum.energy += (fixed ? (wide_lane)1 : (wide_lane)0.5) * flux * rise;
+      sum.exchange += outside * flux;
+      sum.throughput += outside * fabs(flux);
+      sum.rounding += outside * terms;
+      sum.energy += wide_pick(fixed, 1, 0.5) * flux * rise;
     }
   }
-#define IF_FREE(member) is_free ? sum.member : (wide_lane)0
+#define IF_FREE(member) wide_pick(is_free, sum.member, 0)
   const Balance balance = {IF_FREE(residual),   IF_FREE(diagonal), IF_FREE(size),  IF_FREE(exchange),
                            IF_FREE(throughput), IF_FREE(rounding), IF_FREE(energy)};
   return balance;
 }
 
-// The true residual r, as scale r / D for the cycle. Tallies r^2, |r| and the largest |r / D|.
+// The true residual r, as scale r / D for the cycle. Tallies r^2, |r| and a bound on |r / D|.
 kernel void residual(EQUATION, wide scale, global real* restrict s, global Tally* partials, int slot) {
   local Tally scratch[GROUP_SIZE];
   wide squares = 0, sizes = 0, largest = 0;
@@ -82,16 +101,18 @@ kernel void residual(EQUATION, wide scale, global real* restrict s, global Tally
 #if UNIFORM
     // In a uniform medium D spans a few powers of two, so its reciprocal can be taken in the cycle's
     // precision.
-    const wide unit = 1 / (medium.inner[0] + medium.inner[1] + medium.inner[2] + medium.absorption);
-    const wide_lane ratio = balance.residual * unit;
-    LANE_AT(s, site.index) = to_lane(scale * ratio) * inverse_or_zero(to_lane(balance.diagonal * unit));
+
+    const wide_lane ratio = balance.residual * medium.unit;
+    LANE_AT(s, site.index) =
+        to_lane(scale * ratio) * inverse_or_zero(to_lane(balance.diagonal * medium.unit));
 #else
-    const wide_lane ratio = balance.diagonal > 0 ? balance.residual / balance.diagonal : (wide_lane)0;
+    const wide_lane ratio =
+        wide_pick(balance.diagonal > 0, balance.residual * wide_reciprocal(balance.diagonal), 0);
     LANE_AT(s, site.index) = to_lane(scale * ratio);
 #endif
     squares += sum_of_lanes(balance.residual * balance.residual);
     sizes += sum_of_lanes(fabs(balance.residual));
-    largest = max(largest, max_of_lanes(fabs(ratio)));
+    largest += sum_of_lanes(fabs(ratio));
   }
   leave_tally((Tally)(squares, sizes, largest, 0), scratch, partials, slot);
 }
@@ -121,7 +142,8 @@ kernel void audit(EQUATION, global Tally* partials, int slot) {
 }
 
 // u += change, keeping the largest |change| and |u| in a tally.
-INLINE Tally correct(global wide* u, Site site, wide_lane change, Tally largest) {
+INLINE Tally correct(Box box, global wide* u, Site site, wide_lane change, Tally largest) {
+  FETCH_AHEAD(u, box, site, 0);
   const wide_lane corrected = WIDE_LANE_AT(u, site.index) + change;
   WIDE_LANE_AT(u, site.index) = corrected;
   return combine(largest, (Tally)(0, 0, max_of_lanes(fabs(change)), max_of_lanes(fabs(corrected))));

@@ -20,7 +20,7 @@ typedef struct {
 // `regular`, except at the position `place`.
 INLINE lane unless_at(lane regular, Site site, int axis, int place, real special) {
   if (axis != 0) return site.at[axis] == place ? (lane)special : regular;
-  return to_lane_mask(columns(site) == place) ? (lane)special : regular;
+  return pick(to_lane_mask(columns(site) == place), special, regular);
 }
 
 INLINE lane coupling(Level level, Site site, int axis, int side) {
@@ -32,7 +32,7 @@ INLINE lane coupling(Level level, Site site, int axis, int side) {
 }
 
 INLINE lane without_padding(Box box, Site site, lane values) {
-  return to_lane_mask(columns(site) < box.cells[0]) ? values : (lane)0;
+  return pick(to_lane_mask(columns(site) < box.cells[0]), values, 0);
 }
 
 INLINE lane diagonal_at(Level level, Site site) {
@@ -43,6 +43,7 @@ INLINE lane diagonal_at(Level level, Site site) {
 
 // Differences come first, so a large constant in e costs no accuracy.
 INLINE lane product_at(Level level, global const real* e, Site site, lane centre) {
+  FETCH_AHEAD(e, level.box, site, 1);
   lane product = (real)level.absorption * centre;
   FOR_EACH_AXIS(axis) {
     product += coupling(level, site, axis, 0) * (centre - neighbours(e, 0, level.box, site, axis, 0, centre));
@@ -52,6 +53,7 @@ INLINE lane product_at(Level level, global const real* e, Site site, lane centre
 }
 
 INLINE lane relaxed_at(Level level, Step step, global const real* in, Site site) {
+  FETCH_AHEAD(in + step.source, level.box, site, 0);
   const lane centre = LANE_AT(in + step.in, site.index), source = LANE_AT(in + step.source, site.index);
   const lane scaled =
       product_at(level, in + step.in, site, centre) * inverse_or_zero(diagonal_at(level, site));
@@ -59,6 +61,7 @@ INLINE lane relaxed_at(Level level, Step step, global const real* in, Site site)
 }
 
 INLINE lane defect_at(Level level, Step step, global const real* in, Site site) {
+  FETCH_AHEAD(in + step.source, level.box, site, 0);
   const lane product = product_at(level, in + step.in, site, LANE_AT(in + step.in, site.index));
   return diagonal_at(level, site) * LANE_AT(in + step.source, site.index) - (real)step.pull * product;
 }
@@ -81,30 +84,34 @@ INLINE lane share_of(Level fine, Level coarse, Site parent, int axis, int child)
                    child ? line.last_share[1] : line.last_share[0]);
 }
 
-// The mean defect of a coarse cell's children.
-INLINE void restrict_at(Level fine, Level coarse, Step step, global const real* in, global real* out,
-                        Site parent) {
-  const bool has_second = 2 * parent.at[0] + LANES < fine.box.cells[0];
+// The mean defect of coarse cells' children: those in the fine vector at x, below the coarse row (y, z).
+INLINE void restrict_at(Level fine, Level coarse, Step step, global const real* in, global real* out, int x,
+                        int y, int z) {
+  const bool halves = fine.axes[0].joined == 2;
+  const Site parent = site_at(coarse.box, halves ? x / 2 : x, y, z);
   lane mean = 0;
-  for (int z = 0; z < child_count(fine, parent, 2); ++z) {
-    for (int y = 0; y < child_count(fine, parent, 1); ++y) {
-      lane row;
-      if (fine.axes[0].joined == 2) {
-        const lane first = defect_at(fine, step, in, child_of(fine, parent, 0, y, z));
-        const lane second = defect_at(fine, step, in, child_of(fine, parent, has_second ? LANES : 0, y, z));
-        row = share_of(fine, coarse, parent, 0, 0) * (lane)(first.even, second.even) +
-              share_of(fine, coarse, parent, 0, 1) * (lane)(first.odd, second.odd);
-      } else {
-        row = defect_at(fine, step, in, child_of(fine, parent, 0, y, z));
-      }
-      mean += share_of(fine, coarse, parent, 1, y) * share_of(fine, coarse, parent, 2, z) * row;
+#pragma unroll 1
+  for (int plane = 0; plane < child_count(fine, parent, 2); ++plane) {
+#pragma unroll 1
+    for (int row = 0; row < child_count(fine, parent, 1); ++row) {
+      mean += share_of(fine, coarse, parent, 1, row) * share_of(fine, coarse, parent, 2, plane) *
+              defect_at(fine, step, in, child_of(fine, parent, 0, row, plane));
     }
   }
-  LANE_AT(out + step.coarse, parent.index) =
+  if (halves)
+    mean.lo = share_of(fine, coarse, parent, 0, 0).lo * mean.even +
+              share_of(fine, coarse, parent, 0, 1).lo * mean.odd;
+  const lane source =
       without_padding(coarse.box, parent, mean * inverse_or_zero(diagonal_at(coarse, parent)));
+  if (halves) {
+    *(global half_lane*)(out + step.coarse + parent.index) = source.lo;
+  } else {
+    LANE_AT(out + step.coarse, parent.index) = source;
+  }
 }
 
 INLINE void add_correction(Level fine, Step step, global real* vectors, Site site, lane correction) {
+  FETCH_AHEAD(vectors + step.in, fine.box, site, 0);
   const lane sum = (real)step.keep * LANE_AT(vectors + step.in, site.index) + correction;
   LANE_AT(vectors + step.out, site.index) = without_padding(fine.box, site, sum);
 }
@@ -113,8 +120,9 @@ INLINE void add_correction(Level fine, Step step, global real* vectors, Site sit
 // own side and one quarter of the other. That blend cancels the second-order error of the coarse correction,
 // and halves the convergence factor of linear interpolation. A gradient is a coupling times a difference, so
 // it also holds the wall conditions.
-INLINE void prolong_at(Level fine, Level coarse, Step step, global real* vectors, Site parent) {
-  global const real* e = vectors + step.coarse;
+INLINE void prolong_at(Level fine, Level coarse, Step step, global const real* in, global real* vectors,
+                       Site parent) {
+  global const real* e = in + step.coarse;
   const lane centre = LANE_AT(e, parent.index);
   lane tilt[3][2] = {{0, 0}, {0, 0}, {0, 0}};
   FOR_EACH_AXIS(axis) {
@@ -131,8 +139,8 @@ INLINE void prolong_at(Level fine, Level coarse, Step step, global real* vectors
           (0.75f * rise[side] - 0.25f * rise[1 - side]);
     }
   }
-  for (int z = 0; z < child_count(fine, parent, 2); ++z) {
-    for (int y = 0; y < child_count(fine, parent, 1); ++y) {
+  _Pragma("unroll 1") for (int z = 0; z < child_count(fine, parent, 2); ++z) {
+    _Pragma("unroll 1") for (int y = 0; y < child_count(fine, parent, 1); ++y) {
       const lane row = centre + (y ? tilt[1][1] : tilt[1][0]) + (z ? tilt[2][1] : tilt[2][0]);
       const lane even = row + tilt[0][0], odd = row + tilt[0][1];
       const bool joined = fine.axes[0].joined == 2;
@@ -159,18 +167,19 @@ kernel void relax_and_correct(Level level, Step step, global const real* restric
   Tally largest = 0;
   FOR_EACH_XYZ(level.box) {
     const Site site = site_at(level.box, x, y, z);
-    largest = correct(u, site, unscale * to_wide_lane(relaxed_at(level, step, in, site)), largest);
+    largest = correct(level.box, u, site, unscale * to_wide_lane(relaxed_at(level, step, in, site)), largest);
   }
   leave_tally(largest, scratch, partials, slot);
 }
 
-kernel void restrict_defect(Level fine, Level coarse, Step step, global const real* restrict in,
+kernel void restrict_defect(Box walk, Level fine, Level coarse, Step step, global const real* restrict in,
                             global real* restrict out) {
-  FOR_EACH_XYZ(coarse.box) restrict_at(fine, coarse, step, in, out, site_at(coarse.box, x, y, z));
+  FOR_EACH_XYZ(walk) restrict_at(fine, coarse, step, in, out, x, y, z);
 }
 
-kernel void prolong(Level fine, Level coarse, Step step, global real* vectors) {
-  FOR_EACH_XYZ(coarse.box) prolong_at(fine, coarse, step, vectors, site_at(coarse.box, x, y, z));
+kernel void prolong(Box walk, Level fine, Level coarse, Step step, global const real* restrict in,
+                    global real* restrict vectors) {
+  FOR_EACH_XYZ(walk) prolong_at(fine, coarse, step, in, vectors, site_at(coarse.box, x, y, z));
 }
 
 // Steps on the small levels, by one work-group.
@@ -179,13 +188,15 @@ kernel void run_steps(global const Level* restrict levels, global const Step* re
   for (int number = first; number < first + count; ++number) {
     const Step step = steps[number];
     const Level fine = levels[step.level], coarse = levels[step.level + (step.kind != RELAX)];
-    const int size = coarse.box.pitch * coarse.box.cells[1] * coarse.box.cells[2];
-    for (int index = get_local_id(0) * LANES; index < size; index += get_local_size(0) * LANES) {
-      const Site site = site_of(coarse.box, index);
-      if (site.at[0] >= coarse.box.cells[0]) continue;
-      if (step.kind == RELAX) LANE_AT(vectors + step.out, index) = relaxed_at(fine, step, vectors, site);
-      if (step.kind == RESTRICT) restrict_at(fine, coarse, step, vectors, vectors, site);
-      if (step.kind == PROLONG) prolong_at(fine, coarse, step, vectors, site);
+    const Box across = step.kind == RESTRICT ? fine.box : coarse.box;
+    const uint per_row = (across.cells[0] + LANES - 1) / LANES, height = coarse.box.cells[1];
+    for (uint item = get_local_id(0); item < per_row * height * coarse.box.cells[2];
+         item += get_local_size(0)) {
+      const int x = item % per_row * LANES, y = item / per_row % height, z = item / per_row / height;
+      const Site site = site_at(coarse.box, x, y, z);
+      if (step.kind == RELAX) LANE_AT(vectors + step.out, site.index) = relaxed_at(fine, step, vectors, site);
+      if (step.kind == RESTRICT) restrict_at(fine, coarse, step, vectors, vectors, x, y, z);
+      if (step.kind == PROLONG) prolong_at(fine, coarse, step, vectors, vectors, site);
     }
     barrier(CLK_GLOBAL_MEM_FENCE);
   }
@@ -197,9 +208,8 @@ kernel void shift_field(Box box, global wide* field, wide shift, global Tally* p
   Tally sums = 0;
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
-    const wide_lane left = to_wide_mask(columns(site) < box.cells[0])
-                               ? WIDE_LANE_AT(field, site.index) - shift
-                               : (wide_lane)0;
+    const wide_lane left =
+        to_wide_mask(columns(site) < box.cells[0]) ? WIDE_LANE_AT(field, site.index) - shift : (wide_lane)0;
     WIDE_LANE_AT(field, site.index) = left;
     sums.xy += (double2)(sum_of_lanes(left), sum_of_lanes(fabs(left)));
   }

@@ -58,6 +58,7 @@ Problem::Problem(inputs::Deck& deck, const grid::Grid& grid, const Requests& req
 
 bool Problem::is_uniform() const {
   const auto conducts_evenly = [](const Term& k) { return k.formula.constant.value_or(0) > 0; };
+  if (homogenized_axis && is_periodic(*homogenized_axis)) return false;
   return regions.empty() && absorption.formula.constant &&
          std::ranges::all_of(conductivity, conducts_evenly) &&
          std::ranges::all_of(walls,

@@ -44,7 +44,8 @@ struct Problem {
   /// `grid` comes from `domain::read_grid`.
   Problem(inputs::Deck& deck, const grid::Grid& grid, const Requests& requests);
 
-  /// Whether k, c and each transfer coefficient are constants, and no cell is held or removed.
+  /// Whether k, c and each transfer coefficient are constants, no cell is held or removed, and u has no
+  /// drop over a period.
   bool is_uniform() const;
   bool is_periodic(int axis) const {
     return walls[2 * std::size_t(axis)].kind == domain::Face::Kind::Periodic;

@@ -10,17 +10,21 @@ Equation::Equation(const compute::Device& device, Medium given, Precision precis
     : device(device),
       medium(std::move(given)),
       precision(precision),
-      box(Box::of(medium.grid, medium.periodic, device.info(), int(tune("DEPTH", 8)))),
+      box(Box::of(medium.grid, medium.periodic, device.info(), int(tune("DEPTH", 16)))),
       launch(box.launch(device.info())),
-      program(device.build(source(device.info(), medium.grid.dimensions, medium.is_uniform(), precision))),
+      program(device.build(source(device.info(), medium.grid.dimensions, medium.kind(), precision))),
       tallies(device, program, launch, SlotCount),
       residual_(program.kernel("residual")),
       audit_(program.kernel("audit")) {}
 
-compute::Source Equation::source(const compute::DeviceInfo& device, int dimensions, bool is_uniform,
+compute::Source Equation::source(const compute::DeviceInfo& device, int dimensions, Medium::Kind kind,
                                  Precision precision) {
-  compute::Source source = base_source(is_uniform ? "uniform" : "cells", device, precision);
-  source.define("DIMENSIONS", dimensions).define("UNIFORM", is_uniform);
+  const bool is_uniform = kind == Medium::Kind::Uniform;
+  compute::Source source = base_source(is_uniform ? "uniform" : "cells", device, precision,
+                                       {{"DIMENSIONS", dimensions},
+                                        {"UNIFORM", is_uniform},
+                                        {"IS_PLAIN", kind == Medium::Kind::Plain},
+                                        {"AHEAD", int(tune("AHEAD", 2))}});
   source.include("multigrid/tally.cl").include("multigrid/step.cl").include("multigrid/equation.cl");
   source.include(is_uniform ? "multigrid/uniform.cl" : "multigrid/cells.cl");
   return source;

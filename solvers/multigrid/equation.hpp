@@ -28,7 +28,7 @@ class Equation {
  public:
   /// `precision` is the cycle's.
   Equation(const compute::Device& device, Medium medium, Precision precision);
-  static compute::Source source(const compute::DeviceInfo& device, int dimensions, bool is_uniform,
+  static compute::Source source(const compute::DeviceInfo& device, int dimensions, Medium::Kind kind,
                                 Precision precision);
 
   /// Queues s = scale (b - A u) / D, and the partial sums of `ResidualSlot`.

@@ -11,7 +11,7 @@ namespace {
 std::size_t divide_up(std::size_t count, std::size_t divisor) { return (count + divisor - 1) / divisor; }
 
 // Sixteen bytes of float32 per load on a GPU.
-int lanes_of(const compute::DeviceInfo& device) { return device.is_gpu ? 4 : 8; }
+int lanes_of(const compute::DeviceInfo& device) { return device.is_gpu ? int(tune("GLANES", 4)) : 8; }
 
 std::size_t nodes_per_item(const compute::DeviceInfo& device) { return device.is_gpu ? 1 : 4096; }
 
@@ -43,10 +43,9 @@ Box Box::of(const grid::Grid& grid, const std::array<bool, 3>& periodic, const c
   if (device.is_gpu) {
     // March only as far as leaves the device full.
     const std::size_t resident_cells =
-        device.compute_units * std::size_t(tune("RESIDENT", 2048)) * lanes_of(device);
+        device.compute_units * std::size_t(tune("RESIDENT", 1024)) * lanes_of(device);
     const int march = std::clamp(static_cast<int>(box.size() / resident_cells), 1, depth);
-    const int planes = std::min(march, box.cells[2]);
-    box.span = {lanes_of(device), march / planes, planes};
+    box.span = {lanes_of(device), grid.dimensions == 2 ? march : 1, grid.dimensions == 3 ? march : 1};
   } else {
     constexpr int cells_per_item = 1 << 15;
     const int row = std::min(box.pitch, cells_per_item), planes = std::min(8, box.cells[2]);
@@ -86,6 +85,7 @@ Coefficients Coefficients::of(const Medium& medium) {
     terms.outer[face] =
         terms.weight[axis] / (own + (medium.periodic[axis] ? own : medium.uniform_wall_resistivity[face]));
   }
+  terms.unit = 1 / (terms.inner[0] + terms.inner[1] + terms.inner[2] + terms.absorption);
   return terms;
 }
 
@@ -98,9 +98,11 @@ compute::Launch batch_launch(const compute::Kernel& kernel, const compute::Devic
                                  device.is_gpu ? std::min(kernel.largest_group(), device.largest_group) : 1);
 }
 
-compute::Source base_source(const std::string& name, const compute::DeviceInfo& device, Precision precision) {
+compute::Source base_source(const std::string& name, const compute::DeviceInfo& device, Precision precision,
+                            const std::vector<std::pair<const char*, int>>& macros) {
   compute::Source source("multigrid_" + name, precision, lanes_of(device));
   source.define("GROUP_SIZE", group_size(device)).define("NODES_PER_ITEM", nodes_per_item(device));
+  for (const auto& [macro, value] : macros) source.define(macro, value);
   source.include("multigrid/box.cl").include("multigrid/sites.cl").include("multigrid/medium.cl");
   return source;
 }

@@ -18,7 +18,7 @@ struct Box {
 
   /// `depth` is the most rows that a GPU's work-item marches through.
   static Box of(const grid::Grid& grid, const std::array<bool, 3>& periodic,
-                const compute::DeviceInfo& device, int depth = 8);
+                const compute::DeviceInfo& device, int depth = 16);
   std::size_t size() const { return std::size_t(pitch) * cells[1] * cells[2]; }
   /// The launch of a kernel that uses FOR_EACH_XYZ.
   compute::Launch launch(const compute::DeviceInfo& device) const;
@@ -28,7 +28,7 @@ struct Box {
 struct Coefficients {
   grid::Point weight = {}, drop = {}, inner = {};
   std::array<double, 6> outer = {};
-  double absorption = 0;
+  double absorption = 0, unit = 0;
   std::int32_t resistivity_stride = 0, absorption_varies = 0;
 
   static Coefficients of(const Medium& medium);
@@ -42,7 +42,8 @@ compute::Launch batch_launch(const compute::Kernel& kernel, const compute::Devic
 std::size_t group_size(const compute::DeviceInfo& device);
 
 /// A program that starts with the macros and the files that all of this solver's kernels use.
-compute::Source base_source(const std::string& name, const compute::DeviceInfo& device, Precision precision);
+compute::Source base_source(const std::string& name, const compute::DeviceInfo& device, Precision precision,
+                            const std::vector<std::pair<const char*, int>>& macros = {});
 
 /// Two sums and two maxima; see kernels/multigrid/tally.cl.
 struct Tally {

@@ -16,6 +16,9 @@ std::array<std::size_t, 7> wall_offsets(const grid::Grid& grid);
 
 /// The left-hand side of -div(k grad u) + c u = f; see kernels/multigrid/equation.cl.
 struct Medium {
+  /// Each has its own program. A plain medium varies only in one k for all axes, and in its walls.
+  enum class Kind { Uniform, Plain, General };
+
   grid::Grid grid;
   std::array<bool, 3> periodic = {};
 
@@ -34,6 +37,10 @@ struct Medium {
   std::array<double, 6> uniform_wall_resistivity = {};  ///< The same for a uniform medium.
 
   bool is_uniform() const { return resistivity.size() == 0; }
+  Kind kind() const {
+    if (is_uniform()) return Kind::Uniform;
+    return resistivity.size() + absorption_field.size() == grid.field_size() ? Kind::Plain : Kind::General;
+  }
 };
 
 /// A right-hand side and the place for its solution.
@@ -41,7 +48,7 @@ struct Load {
   compute::Buffer<double> u;            ///< At the start: the values of held cells, and 0 elsewhere.
   compute::Buffer<double> source;       ///< f, plus wall fluxes over h. Its padding is 0.
   compute::Buffer<double> wall_values;  ///< Values, ambient values and fluxes.
-  grid::Point drop = {0, 0, 0};         ///< The fall of u over one period.
+  grid::Point drop = {0, 0, 0};         ///< The fall of u over one period; not in a uniform medium.
 };
 
 }  // namespace fieldwalk::multigrid

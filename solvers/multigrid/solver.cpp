@@ -29,12 +29,15 @@ class PoissonSolver : public driver::Solver {
     const std::size_t coefficients =
         problem_.conductivity.size() + (problem_.absorption.formula.constant ? 0 : 1);
     const std::size_t per_cell = is_uniform ? 30 : 56 + 12 * coefficients;
+    const Medium::Kind kind = is_uniform          ? Medium::Kind::Uniform
+                              : coefficients == 1 ? Medium::Kind::Plain
+                                                  : Medium::Kind::General;
     driver::Plan plan = {
         .device_bytes = per_cell * grid.field_size(),
         .disk_bytes = grid.cell_count() * (bytes_per_real(deck_.precision()) + (is_uniform ? 0 : 2)),
         .state_bytes = grid.field_size() * (is_uniform ? 8 : 12),
         .programs = {field_source(device.info()), problem_.formulas.source(device.info(), Precision::Double),
-                     Equation::source(device.info(), grid.dimensions, is_uniform, Precision::Single)}};
+                     Equation::source(device.info(), grid.dimensions, kind, Precision::Single)}};
     if (!is_uniform) plan.programs.push_back(Hierarchy::source(device.info(), Precision::Single));
     for (int axis = 0; axis < grid.dimensions; ++axis)
       plan.description += fmt::format("{}{}", axis > 0 ? " x " : "", grid.cells[axis]);

@@ -94,6 +94,7 @@ class UniformCycles : public Iteration {
     }
     level_table_ = device.upload(levels_, "the levels");
     vectors_ = device.allocate_real(starts.back(), equation.precision, "the cycle's vectors");
+    vectors_.zero();  // Restriction leaves some padding unwritten.
   }
 
   void set_up() override {}
@@ -143,8 +144,7 @@ class UniformCycles : public Iteration {
 
   std::vector<LevelPlan> describe_levels(const CycleSettings& settings) {
     const Medium& medium = equation_.medium;
-    const grid::Point inner = Coefficients::of(medium).inner;
-    const double unit = 1 / (inner[0] + inner[1] + inner[2] + medium.absorption);
+    const double unit = Coefficients::of(medium).unit;
     std::vector<LevelPlan> plans;
     for (grid::Grid cells = medium.grid;;) {
       const std::array<bool, 3> axes = strong_axes(cells, medium.conductivity);
@@ -162,16 +162,17 @@ class UniformCycles : public Iteration {
     return plans;
   }
 
-  // A work-item takes a coarse vector with all its children, so it marches less far.
+  // A work-item takes all children of a coarse row, so it marches less far.
   void transfer(const PlacedStep& step) const {
     const compute::DeviceInfo& device = equation_.device.info();
-    UniformLevel coarse = levels_[step.level + 1];
-    if (device.is_gpu) coarse.box.span[2] = std::min(coarse.box.span[2], int(tune("TDEPTH", 2)));
-    if (step.operation == Operation::Restrict) {
-      restrict_(coarse.box.launch(device), levels_[step.level], coarse, step, vectors_, vectors_);
-    } else {
-      prolong_(coarse.box.launch(device), levels_[step.level], coarse, step, vectors_);
-    }
+    const UniformLevel &fine = levels_[step.level], &coarse = levels_[step.level + 1];
+    grid::Grid rows = {.dimensions = fine.box.dimensions};
+    std::ranges::copy(coarse.box.cells, rows.cells.begin());
+    if (step.operation == Operation::Restrict) rows.cells[0] = fine.box.cells[0];
+    rows.row_alignment = row_alignment;
+    const Box walk = Box::of(rows, {}, device, int(tune("TDEPTH", 4)));
+    (step.operation == Operation::Restrict ? restrict_ : prolong_)(walk.launch(device), walk, fine, coarse,
+                                                                   step, vectors_, vectors_);
   }
 
   // Returns the sums of the shifted field and of its size.
