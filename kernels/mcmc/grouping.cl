@@ -31,16 +31,14 @@ typedef struct {
 
 INLINE uint share_start(uint count, uint part, uint parts) { return (ulong)count * part / parts; }
 
-INLINE Group find_group(uint walkers, uint ensembles, uint key) {
+INLINE void find_group(uint walkers, uint ensembles, uint key, Group* group) {
   const uint groups = get_num_groups(0) / ensembles;
   const uint ensemble = get_group_id(0) / groups, part = get_group_id(0) % groups;
-  Group group;
-  group.ensemble_first = share_start(walkers, ensemble, ensembles);
-  group.ensemble_size = share_start(walkers, ensemble + 1, ensembles) - group.ensemble_first;
-  group.key = scramble(key + scramble(ensemble));
-  group.first = share_start(group.ensemble_size, part, groups);
-  group.size = share_start(group.ensemble_size, part + 1, groups) - group.first;
-  return group;
+  group->ensemble_first = share_start(walkers, ensemble, ensembles);
+  group->ensemble_size = share_start(walkers, ensemble + 1, ensembles) - group->ensemble_first;
+  group->key = scramble(key + scramble(ensemble));
+  group->first = share_start(group->ensemble_size, part, groups);
+  group->size = share_start(group->ensemble_size, part + 1, groups) - group->first;
 }
 
 // Members alternate between the colours 0 (red) and 1 (black).

@@ -19,17 +19,12 @@ typedef struct {
   int_lane numbers[3];       // Random, of 24 bits.
 } Neighbours;
 
-typedef struct {
+typedef union {
+  int_lane all;
   int slots[LANES];
 } Partner;
 
 INLINE int_lane below(int count, int_lane number) { return number * count >> 24; }
-
-INLINE Partner partner_in(int_lane slots) {
-  Partner partner;
-  STORE_LANES(slots, partner.slots);
-  return partner;
-}
 
 INLINE lane own_coordinate(const Neighbours* around, int k) { return LOAD_LANES(around->own + k * STRIDE); }
 
@@ -55,7 +50,7 @@ INLINE lane wrapped(const Neighbours* around, int k, lane x) {
 // factor is z^(DIMENSION - 1). A circle is cut open opposite c; no stretch that crosses the cut has a
 // reverse.
 INLINE lane propose_stretch(const Neighbours* around, real root_least, real root_range, lane* y) {
-  const Partner partner = partner_in(below(around->other_count, around->numbers[0]));
+  const Partner partner = {below(around->other_count, around->numbers[0])};
   const lane root = root_least + root_range * uniform_of_number(around->numbers[1]), z = root * root;
   lane log_factor = (DIMENSION - 1) * lane_log(z);
   EACH_COORDINATE(k) {
@@ -73,7 +68,7 @@ INLINE lane propose_stretch(const Neighbours* around, real root_least, real root
 INLINE lane propose_differential(const Neighbours* around, lane* y) {
   const int_lane first = below(around->other_count, around->numbers[0]);
   const int_lane second = below(around->other_count - 1, around->numbers[1]);
-  const Partner a = partner_in(first), b = partner_in(second < first ? second : second + 1);
+  const Partner a = {first}, b = {second < first ? second : second + 1};
   const lane u = uniform_of_number(around->numbers[2]);
   const lane g =
       u < 0.03125f ? 1 + (u - 0.015625f) * 0.001f : (0.6f + 0.6f * u) * (2.38f / sqrt(2.0f * DIMENSION));

@@ -138,7 +138,8 @@ kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void step_walkers
   const int item = get_local_id(0);
   const bool is_owner = TEAM == 1 || item < OWNERS;
   const RowTeam team = {item, partial_sums};
-  const Group group = find_group(walkers, ensembles, grouping_key);
+  Group group;
+  find_group(walkers, ensembles, grouping_key, &group);
 
   for (uint member = item; member < 2 * COLOUR_SLOTS; member += GROUP_SIZE) {
     const size_t walker = walker_of(group, member < group.size ? member : 0);
