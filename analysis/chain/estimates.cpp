@@ -127,6 +127,7 @@ void add_estimates(const outputs::StoredChain& chain, bool are_parameters,
 std::vector<Estimate> estimate(const outputs::StoredChain& chain,
                                const std::map<std::string, Circle>& circles) {
   std::vector<Estimate> estimates;
+  if (chain.draws == 0) return estimates;
   add_estimates(chain, true, circles, estimates);
   add_estimates(chain, false, {}, estimates);
   return estimates;

@@ -32,7 +32,6 @@ outputs::Summary with_estimates(outputs::Summary summary, std::span<const analys
                              count("ensembles"), count("ensembles") == 1 ? "" : "s", count("burn_in"));
   if (count("draws") == 0) {
     summary.text += "; no draws are stored\n";
-    estimates = {};
   } else {
     summary.text += fmt::format(", then {} steps with 1 in {} stored; {:.1f}% accepted\n\n{}", count("steps"),
                                 count("thin"), 100 * summary.values["acceptance"].number(),
