@@ -110,8 +110,10 @@ void add_estimates(const outputs::StoredChain& chain, bool are_parameters,
   }
   draws.for_each([&](std::span<const double> draw) {
     for (AutocorrelationTime& time : times) time.add(draw);
-    for (std::size_t first = 0; stride > 1 && first < draw.size(); first += columns) {
-      for (std::size_t k = 0; k < quantiles.size(); ++k) quantiles[k].add(draw[first + k / 3]);
+    // A few hundred walkers at a time stay in the cache for all the quantiles.
+    for (std::size_t first = 0; first < draw.size(); first += 256 * columns) {
+      const auto part = draw.subspan(first, std::min(256 * columns, draw.size() - first));
+      for (std::size_t k = 0; k < quantiles.size(); ++k) quantiles[k].add(part.subspan(k / 3), columns);
     }
   });
 

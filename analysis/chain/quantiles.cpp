@@ -28,11 +28,22 @@ Quantile::Quantile(double probability, std::span<double> sample, std::size_t cou
 
   const double margin = 8 * std::sqrt(size * probability * (1 - probability));
   lower_ = order_statistic(sample, rank - margin);
-  upper_ = order_statistic(sample, rank + margin);
-  bins_per_unit_ = bin_count / (upper_ - lower_);
+  bins_per_unit_ = bin_count / (order_statistic(sample, rank + margin) - lower_);
   // A value that the sample repeats around this rank, as a derived 0 or 1 does, is the answer already.
   const bool is_atom = static_cast<double>(std::ranges::count(sample, estimate_)) > margin / 4;
   if (std::isnormal(bins_per_unit_) && !is_atom) bins_.resize(bin_count + 1);
+}
+
+void Quantile::add(std::span<const double> values, std::size_t stride) {
+  if (bins_.empty()) return;
+  std::size_t below = 0;
+  for (std::size_t i = 0; i < values.size(); i += stride) {
+    // Which side a value lies on is unpredictable, so only the rare hit of the bracket takes a branch.
+    const double bin = (values[i] - lower_) * bins_per_unit_;
+    below += static_cast<std::size_t>(bin < 0);
+    if (std::abs(bin - 0.5 * bin_count) < 0.5 * bin_count || bin == 0) ++bins_[static_cast<std::size_t>(bin)];
+  }
+  below_ += below;
 }
 
 double Quantile::value() const {

@@ -13,19 +13,14 @@ class Quantile {
   /// `sample` is reordered. If it holds all `count` values, the answer is exact and `add` does nothing.
   Quantile(double probability, std::span<double> sample, std::size_t count);
 
-  void add(double value) {
-    if (value < lower_) {
-      ++below_;
-    } else if (value <= upper_ && !bins_.empty()) {
-      ++bins_[static_cast<std::size_t>((value - lower_) * bins_per_unit_)];
-    }
-  }
+  /// Takes values[0], values[stride], ...
+  void add(std::span<const double> values, std::size_t stride);
   double value() const;
 
  private:
   double rank_;
   double estimate_;
-  double lower_ = 0, upper_ = 0, bins_per_unit_ = 0;
+  double lower_ = 0, bins_per_unit_ = 0;
   std::size_t below_ = 0;
   std::vector<std::size_t> bins_;
 };

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <chrono>
 
 #include "frameworks/compute/binary_cache.hpp"
@@ -19,12 +18,13 @@ cl::Program compile(const Runtime& runtime, const Source& source, const std::str
   try {
     program.build(runtime.device, build_options);
   } catch (const cl::BuildError&) {
-    std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(runtime.device);
+    const std::string log =
+        source.with_origins(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(runtime.device), text);
     if (source.user_path().empty()) {
       throw DeviceError(
           fmt::format("the program '{}' does not compile on {}:\n{}", source.name(), runtime.info.name, log));
     }
-    boost::replace_all(log, Source::user_origin, source.user_path());
+
     throw InputError(fmt::format("{} does not compile:\n{}", source.user_path(), log));
   }
   return program;

@@ -3,12 +3,31 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <iomanip>
 #include <sstream>
 #include <stdexcept>
 
 #include "kernels/embedded.hpp"
 
 namespace fieldwalk::compute {
+namespace {
+
+constexpr std::string_view user_origin = "user_model.cl";
+
+/// "file:line" for a line of a program, by its #line directives.
+std::string origin_of_line(const std::string& program, long wanted) {
+  std::istringstream lines(program);
+  std::string file;
+  long number = 1;
+  for (std::string line; wanted > 1 && std::getline(lines, line); --wanted) {
+    ++number;
+    if (line.starts_with("#line ")) std::istringstream(line.substr(6)) >> number >> std::quoted(file);
+  }
+  return fmt::format("{}:{}", file, number);
+}
+
+}  // namespace
 
 Source::Source(std::string name, Precision precision, int lanes)
     : name_(std::move(name)), precision_(precision), lanes_(lanes) {
@@ -54,6 +73,19 @@ Source& Source::append_user_code(std::string_view code, std::string_view path) {
   // The path stays out of the text: it could hold quotes, and moving a model must not recompile it.
   user_path_ = path;
   return append(code, user_origin);
+}
+
+std::string Source::with_origins(const std::string& log, const std::string& compiled) const {
+  constexpr std::string_view whole_program = "<kernel>:";
+  std::istringstream lines(log);
+  std::string placed;
+  for (std::string line; std::getline(lines, line); placed += line + '\n') {
+    if (!line.starts_with(whole_program)) continue;
+    char* rest = nullptr;
+    const long number = std::strtol(line.c_str() + whole_program.size(), &rest, 10);
+    line = origin_of_line(compiled, number) + rest;
+  }
+  return boost::replace_all_copy(placed, user_origin, user_path_);
 }
 
 }  // namespace fieldwalk::compute

@@ -38,8 +38,9 @@ class Source {
   Precision precision() const { return precision_; }
   int lanes() const { return lanes_; }
 
-  /// What the compiler calls the user's file.
-  static constexpr std::string_view user_origin = "user_model.cl";
+  /// A compiler's log about `compiled`, which ends with this text, with each place given by its own file and
+  /// line. NVIDIA's compiler ignores #line and counts through the whole program.
+  std::string with_origins(const std::string& log, const std::string& compiled) const;
 
  private:
   std::string name_;

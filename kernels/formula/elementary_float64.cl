@@ -1,17 +1,18 @@
-// The functions of elementary.cl for a float64 TYPE, whose bits fit the integer type BITS. Each reduces its
-// argument, evaluates a Chebyshev fit, and is within 3 ulp. Rare arguments go to the built-in function.
+// The functions of elementary.cl for TYPE, which is the float64 type WITH_LANES(double). Each reduces its
+// argument, evaluates a Chebyshev fit, and is within 3 ulp.
 
 #define NAMED(function) JOIN(TYPE, function)
-#define BITS_OF JOIN(as_, BITS)
-#define FROM_BITS JOIN(as_, FLOATS)
+#define BITS WITH_LANES(long)
+#define BITS_OF WITH_LANES(as_long)
+#define FROM_BITS WITH_LANES(as_double)
 // Adding this rounds to an integer, which then stands in the low bits.
 #define ROUNDER 0x1.8p52
-#define UNLESS_RARE(is_common, value, builtin) (ALL(is_common) ? (value) : (is_common) ? (value) : (builtin))
 
-// e^x = 2^k e^r with |r| <= log(2) / 2.
+// e^x = 2^k e^r with |r| <= log(2) / 2. Two factors make up 2^k, so that it can underflow gradually.
 INLINE TYPE NAMED(_exp)(TYPE x) {
+  x = fabs(x) > 800 ? copysign((TYPE)800, x) : x;
   const TYPE rounded = x * M_LOG2E + ROUNDER, k = rounded - ROUNDER;
-  const TYPE r = (x - k * 0x1.62e42fee00000p-1) - k * 0x1.a39ef35793c76p-33;
+  const TYPE r = fma(k, (TYPE)(-0x1.abc9e3b39803fp-56), fma(k, (TYPE)(-0x1.62e42fefa39efp-1), x));
   TYPE p = 2.510038319586702e-08;
   p = p * r + 2.7620085455018414e-07;
   p = p * r + 2.7557268464831627e-06;
@@ -22,15 +23,27 @@ INLINE TYPE NAMED(_exp)(TYPE x) {
   p = p * r + 0.041666666666624136;
   p = p * r + 0.16666666666666669;
   p = p * r + 0.5000000000000001;
-  const TYPE value = FROM_BITS(BITS_OF((p * r + 1) * r + 1) + (BITS_OF(rounded) << 52));
-  return UNLESS_RARE(fabs(x) < 708, value, exp(x));
+  const BITS whole = BITS_OF(rounded) + 2046, part = whole >> 1;
+  return ((p * r + 1) * r + 1) * FROM_BITS(part << 52) * FROM_BITS((whole - part) << 52);
 }
 
-// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
-INLINE TYPE NAMED(_log_of_normal)(TYPE x) {
+// For b within the range of float32. A GPU's float64 division has a branch; two Newton steps have none.
+INLINE TYPE NAMED(_quotient)(TYPE a, TYPE b) {
+  if (!IS_GPU) return a / b;
+  TYPE inverse = WITH_LANES(convert_double)(1 / WITH_LANES(convert_float)(b));
+  inverse += inverse * (1 - b * inverse);
+  const TYPE estimate = a * inverse;
+  return estimate + inverse * (a - b * estimate);
+}
+
+// log(2^shift x) for a positive normal x = 2^k m, where m = 1 + f lies between sqrt(1/2) and sqrt(2) and
+// log(m) = 2 atanh(f / (2 + f)). With `has_rest`, x lacks `rest`, which rounding took from it.
+INLINE TYPE NAMED(_log_of_parts)(TYPE x, TYPE shift, bool has_rest, TYPE rest) {
   const BITS exponent = (BITS_OF(x) - as_long(M_SQRT1_2)) >> 52;
-  const TYPE k = FROM_BITS(exponent + as_long(ROUNDER)) - ROUNDER;
-  const TYPE f = FROM_BITS(BITS_OF(x) - (exponent << 52)) - 1, s = f / (2 + f), z = s * s;
+  const TYPE k = FROM_BITS(exponent + as_long(ROUNDER)) - (ROUNDER - shift);
+  TYPE f = FROM_BITS(BITS_OF(x) - (exponent << 52)) - 1;
+  if (has_rest) f += rest * FROM_BITS((1023 - (exponent < 1000 ? exponent : (BITS)1000)) << 52);
+  const TYPE s = NAMED(_quotient)(f, 2 + f), z = s * s;
   TYPE p = 0.14616576421644387;
   p = p * z + 0.15331711346672997;
   p = p * z + 0.18182889433757515;
@@ -41,21 +54,28 @@ INLINE TYPE NAMED(_log_of_normal)(TYPE x) {
   return k * M_LN2 + (f - s * (f - z * p));
 }
 
+INLINE TYPE NAMED(_log_unless_special)(TYPE x, TYPE value) {
+  const TYPE special = x < 0 ? (TYPE)NAN : x == 0 ? (TYPE)(-INFINITY) : x;
+  return (x > 0) & (x < INFINITY) ? value : special;
+}
+
 INLINE TYPE NAMED(_log)(TYPE x) {
-  const TYPE value = NAMED(_log_of_normal)(x);
-  return UNLESS_RARE((x >= DBL_MIN) & (x <= DBL_MAX), value, log(x));
+  const TYPE value =
+      NAMED(_log_of_parts)(x < DBL_MIN ? x * 0x1p54 : x, x < DBL_MIN ? (TYPE)(-54) : (TYPE)0, false, 0);
+  return NAMED(_log_unless_special)(x, value);
 }
 
-// The second term restores what rounding 1 + x lost.
 INLINE TYPE NAMED(_log1p)(TYPE x) {
-  const TYPE sum = 1 + x, value = NAMED(_log_of_normal)(sum) + (x - (sum - 1)) / sum;
-  return UNLESS_RARE((x > -1) & (x <= DBL_MAX), value, log1p(x));
+  const TYPE sum = 1 + x;
+  return NAMED(_log_unless_special)(sum, NAMED(_log_of_parts)(sum, 0, true, x - (sum - 1)));
 }
 
-// sin(x - turns pi), negated if the integer in `rounded` is odd. Pi is split so that the products are exact.
+// sin(x - turns pi), negated if the integer in `rounded` is odd. Past |x| = 1e14, where neighbouring numbers
+// are about a degree apart, the result is only sure to lie between -1 and 1.
 INLINE TYPE NAMED(_sin_after)(TYPE x, TYPE turns, TYPE rounded) {
-  const TYPE r =
-      ((x - turns * 0x1.921fb54400000p+1) - turns * 0x1.0b4611a600000p-33) - turns * 0x1.3198a2e037073p-68;
+  TYPE r = fma(turns, (TYPE)(-0x1.921fb54442d18p+1), x);
+  r = fma(turns, (TYPE)(0x1.f1976b7ed8fbcp-109), fma(turns, (TYPE)(-0x1.1a62633145c07p-53), r));
+  r = fabs(r) > 2 ? (TYPE)0 : r;
   const TYPE z = r * r;
   TYPE p = 2.731441604451164e-15;
   p = p * z - 7.643970043159376e-13;
@@ -69,22 +89,19 @@ INLINE TYPE NAMED(_sin_after)(TYPE x, TYPE turns, TYPE rounded) {
 }
 
 INLINE TYPE NAMED(_sin)(TYPE x) {
-  const TYPE rounded = x * M_1_PI + ROUNDER, value = NAMED(_sin_after)(x, rounded - ROUNDER, rounded);
-  return UNLESS_RARE(fabs(x) < 1e6, value, sin(x));
+  const TYPE rounded = x * M_1_PI + ROUNDER;
+  return NAMED(_sin_after)(x, rounded - ROUNDER, rounded);
 }
 
 INLINE TYPE NAMED(_cos)(TYPE x) {
   const TYPE rounded = (x * M_1_PI + 0.5) + ROUNDER;
-  const TYPE value = NAMED(_sin_after)(x, (rounded - ROUNDER) - 0.5, rounded);
-  return UNLESS_RARE(fabs(x) < 1e6, value, cos(x));
+  return NAMED(_sin_after)(x, (rounded - ROUNDER) - 0.5, rounded);
 }
 
 #undef TYPE
-#undef FLOATS
-#undef BITS
-#undef ALL
+#undef WITH_LANES
 #undef NAMED
+#undef BITS
 #undef BITS_OF
 #undef FROM_BITS
 #undef ROUNDER
-#undef UNLESS_RARE

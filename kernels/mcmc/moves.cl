@@ -52,7 +52,7 @@ INLINE lane wrapped(const Neighbours* around, int k, lane x) {
 INLINE lane propose_stretch(const Neighbours* around, real root_least, real root_range, lane* y) {
   const Partner partner = {below(around->other_count, around->numbers[0])};
   const lane root = root_least + root_range * uniform_of_number(around->numbers[1]), z = root * root;
-  lane log_factor = (DIMENSION - 1) * lane_log(z);
+  lane log_factor = (DIMENSION - 1) * lane_log_of_normal(z);
   EACH_COORDINATE(k) {
     const lane centre = partner_coordinate(around, &partner, k);
     const lane arm = z * separation(around, k, own_coordinate(around, k) - centre);

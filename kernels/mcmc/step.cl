@@ -52,11 +52,12 @@ INLINE void propose(int move, Neighbours* around, real root_least, real root_ran
     EACH_COORDINATE(k) proposal->position[k] = own_coordinate(around, k);
     return;
   }
-  const word_lane first = ranlux_word(random), second = ranlux_word(random);
+  const word_lane* words = ranlux_pair(random);
+  const word_lane first = words[0], second = words[1];
   around->numbers[0] = low_number(first);
   around->numbers[1] = high_number(first);
   around->numbers[2] = low_number(second);
-  proposal->threshold = lane_log(uniform_of_number(high_number(second)));
+  proposal->threshold = lane_log_of_normal(uniform_of_number(high_number(second)));
   if (USES_STRETCH && (move == STRETCH || !USES_DIFFERENTIAL)) {
     proposal->threshold -= propose_stretch(around, root_least, root_range, proposal->position);
   } else {

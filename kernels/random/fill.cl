@@ -17,10 +17,10 @@ kernel void fill_random(global ulong* streams, global real* field, ulong length,
   Ranlux random;
   ranlux_load(&random, streams + stream, count);
   for (ulong row = 0; row < length; row += 2 * count) {
-    lane a = uniform_of_word(ranlux_word(&random));
-    lane b = uniform_of_word(ranlux_word(&random));
+    const word_lane* words = ranlux_pair(&random);
+    lane a = uniform_of_word(words[0]), b = uniform_of_word(words[1]);
     if (is_normal) {
-      const lane radius = sqrt(-2 * lane_log(a)), angle = b * TWO_PI;
+      const lane radius = sqrt(-2 * lane_log_of_normal(a)), angle = b * TWO_PI;
       a = radius * lane_cos(angle);
       b = radius * lane_sin(angle);
     }

@@ -43,10 +43,11 @@ INLINE void ranlux_refill(Ranlux* random) {
   random->left = 12;
 }
 
-// 48 random bits.
-INLINE word_lane ranlux_word(Ranlux* random) {
+// Two words of 48 random bits, valid until the next call.
+INLINE const word_lane* ranlux_pair(Ranlux* random) {
   if (random->left == 0) ranlux_refill(random);
-  return random->words[12 - random->left--];
+  random->left -= 2;
+  return random->words + (10 - random->left);
 }
 
 // The two 24-bit numbers in a word.

@@ -25,7 +25,7 @@ void set_group_size(Layout& layout, std::size_t wanted) {
 
 /// Enough work-items to fill the device, as long as each keeps a few rows and more work than sharing costs.
 std::size_t team_size(const compute::DeviceInfo& device, const pdf::Workload& work, std::size_t walkers) {
-  constexpr std::size_t items_per_unit = 1024;
+  constexpr std::size_t items_per_unit = 512;
   if (work.operations < 400) return 1;
   const std::size_t useful = std::min({work.rows / 2, static_cast<std::size_t>(work.operations / 32),
                                        2 * device.compute_units * items_per_unit / walkers,

@@ -19,12 +19,17 @@ double quantile_of(std::vector<double> values, double probability) {
   return *place;
 }
 
-std::vector<double> spreads_of(const Walkers& walkers) {
+std::vector<double> sample_of(const Walkers& walkers, std::size_t coordinate) {
   std::vector<double> values(std::min<std::size_t>(walkers.size(), 1024));
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = walkers.at(i * walkers.size() / values.size())[coordinate];
+  return values;
+}
+
+std::vector<double> spreads_of(const Walkers& walkers) {
   std::vector<double> spreads(walkers.dimension);
   for (std::size_t k = 0; k < spreads.size(); ++k) {
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = walkers.at(i * walkers.size() / values.size())[k];
+    const std::vector<double> values = sample_of(walkers, k);
     spreads[k] = quantile_of(values, 0.75) - quantile_of(values, 0.25);
   }
   return spreads;

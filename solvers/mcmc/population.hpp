@@ -15,6 +15,8 @@ pdf::HostRandom host_random(std::uint64_t seed, std::uint64_t step);
 
 double quantile_of(std::vector<double> values, double probability);
 
+/// One coordinate of up to 1,024 evenly spaced walkers.
+std::vector<double> sample_of(const Walkers& walkers, std::size_t coordinate);
 /// The walkers' interquartile range in each coordinate.
 std::vector<double> spreads_of(const Walkers& walkers);
 

@@ -103,10 +103,10 @@ std::string Settling::find_fault(const Walkers& walkers) const {
   }
   const std::vector<double> spreads = spreads_of(walkers);
   for (std::size_t k = 0; k < walkers.dimension; ++k) {
-    if (spreads[k] > 16 * epsilon * std::abs(walkers.at(0)[k])) continue;
+    const double typical = quantile_of(sample_of(walkers, k), 0.5);
+    if (spreads[k] > 16 * epsilon * std::abs(typical)) continue;
     return fmt::format("the walkers differ in '{}' only by rounding, at {}. Subtract an offset from it{}",
-                       options_.names[k], walkers.at(0)[k],
-                       is_double ? "" : ", or use precision = \"double\"");
+                       options_.names[k], typical, is_double ? "" : ", or use precision = \"double\"");
   }
   std::string names;
   for (const std::size_t k : dependent_coordinates(walkers, 16 * epsilon)) {

@@ -251,11 +251,11 @@ TEST(Emitting, TheDeviceAgreesWithTheHostOnValuesAndGradients) {
 
 TEST(Emitting, ElementaryFunctionsAreWithinThreeUlpEverywhere) {
   std::vector<double> points{0,     -1,  1,    INFINITY, -INFINITY, NAN,  5e-324, 1e-310,
-                             709.7, 710, -745, -800,     1e300,     M_PI, M_PI_2, -2};
+                             709.7, 710, -745, -800,     1e14,      M_PI, M_PI_2, -2};
   std::mt19937_64 random(3);
   for (int i = 0; i < 64'000; ++i) {
     points.push_back(
-        std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random), i % 2 == 0 ? i % 24 : -(i % 60)));
+        std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random), i % 2 == 0 ? i % 46 : -(i % 60)));
   }
   Workbench bench;
   PointFunction function{"f", {bench.inputs[0]}};

@@ -73,12 +73,13 @@ def test_stuck_walkers_are_freed(fieldwalk):
     assert_moments(result["parameters"]["x[0]"], 0, 0.1)
 
 
-def test_a_true_mode_of_low_density_keeps_its_weight(fieldwalk):
-    """The wide mode has half of the mass, at e^-14 of the narrow one's density."""
-    parameters = 'x = { size = 3, prior = "uniform(-80, 80)" }'
-    more = '[derived]\nis_wide = "sum(x^2) > 1"\n[mcmc]\nsteps = 2000\nburn_in = 3000\nwalkers = 4096'
-    result = fieldwalk.run(deck(parameters, TWO_MODES.format(0, 5, 10), more), status=(0, 3))
-    assert result["parameters"]["is_wide"]["mean"] == pytest.approx(0.5, abs=0.15)
+def test_a_true_mode_of_low_density_keeps_its_walkers(fieldwalk):
+    """Half of the walkers start in each mode. The wide one has half of the mass, at e^-21 of the density."""
+    parameters = """side = { start = "uniform(-1, 1)", prior = "uniform(-1, 1)" }
+        x = { size = 3, start = "normal(0, if(side < 0, 0.01, 10))" }"""
+    more = '[derived]\nis_wide = "side > 0"\n[mcmc]\nschedule = [1]\nsteps = 1000\nburn_in = 1000'
+    result = fieldwalk.run(deck(parameters, "sum(normal_lpdf(x, 0, if(side < 0, 0.01, 10)))", more), status=(0, 3))
+    assert result["parameters"]["is_wide"]["mean"] == pytest.approx(0.5, abs=0.06)
 
 
 def test_a_short_chain_says_how_many_steps_it_lacks(fieldwalk):
@@ -139,7 +140,7 @@ def test_single_precision_sums_ten_million_rows(fieldwalk):
     result = fieldwalk.run(text, set={"precision": "single"}, status=3)
     chain = result.read("/mcmc/chain").astype(float)
     expected = exact(chain[..., 0], chain[..., 1]) - exact(1, 2)
-    assert np.ptp(result.read("/mcmc/log_prob") - expected) < 0.05
+    assert np.abs(result.read("/mcmc/log_prob") - expected).max() < 0.2  # float32 has steps of 2 at 2e7.
 
 
 def test_single_precision_refuses_julian_dates(fieldwalk):
