@@ -127,7 +127,9 @@ def disk(arguments: Arguments, folder: Path) -> None:
 
 def cpu(arguments: Arguments, folder: Path) -> None:
     for case, x in traces(arguments.samples).items():
-        np.save(folder / "x.npy", x)
+        with (folder / "x.npy").open("wb") as stream:
+            np.save(stream, x)
+            os.fsync(stream.fileno())
         keys = "".join(f"{key} = {value}\n" for key, value in CONDITIONS.get(case, {}).items())
         deck = '[trace]\nfile = "x.npy"\n' + ("[peaks]\n" + keys if keys else THREE_BOXES)
         whole, summary = run_deck(arguments, folder, deck, "cpu")

@@ -51,12 +51,13 @@ std::string to_string(const Shape& shape) {
   return "[" + text + "]";
 }
 
-Array::Array(Shape shape, Type type, Reader reader, Access access)
+Array::Array(Shape shape, Type type, Reader reader, Access access, std::size_t granule)
     : shape_(std::move(shape)),
       type_(type),
       size_(element_count(shape_)),
       reader_(std::move(reader)),
-      access_(access) {}
+      access_(access),
+      granule_(granule) {}
 
 Array::Array(Shape shape, std::vector<double> values) : Array(std::move(shape), Type::Float64, nullptr) {
   if (values.size() != size_) throw std::invalid_argument("an array's values do not fill its shape");
@@ -99,7 +100,7 @@ std::vector<double> Array::values() const {
 
 Array Array::reshaped(Shape shape) const {
   if (element_count(shape) != size_) throw std::invalid_argument("reshaping would change an array's size");
-  return {std::move(shape), type_, reader_, access_};
+  return {std::move(shape), type_, reader_, access_, granule_};
 }
 
 }  // namespace fieldwalk::io

@@ -69,7 +69,7 @@ class Array {
   /// Whether threads gain from reading different blocks at once, or the source is best read in order.
   enum class Access { Parallel, Sequential };
 
-  Array(Shape shape, Type type, Reader reader, Access access = Access::Parallel);
+  Array(Shape shape, Type type, Reader reader, Access access = Access::Parallel, std::size_t granule = 1);
   /// Takes over values in memory.
   Array(Shape shape, std::vector<double> values);
   /// Refers to memory that the caller keeps alive.
@@ -79,6 +79,8 @@ class Array {
   Type type() const { return type_; }
   std::size_t size() const { return size_; }
   Access access() const { return access_; }
+  /// Blocks are cheapest when they begin and end at multiples of this many elements.
+  std::size_t granule() const { return granule_; }
 
   /// Fills `out` with the elements from `first` on, in the stored type.
   void read_bytes(std::size_t first, std::span<std::byte> out) const;
@@ -96,6 +98,7 @@ class Array {
   std::size_t size_;
   Reader reader_;
   Access access_;
+  std::size_t granule_;
 };
 
 }  // namespace fieldwalk::io

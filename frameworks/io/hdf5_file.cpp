@@ -4,7 +4,7 @@
 
 #include "frameworks/io/binary_file.hpp"
 #include "frameworks/io/formats.hpp"
-#include "frameworks/io/hdf5.hpp"
+#include "frameworks/io/hdf5_chunks.hpp"
 
 namespace fieldwalk::io {
 namespace {
@@ -33,14 +33,13 @@ class Hdf5File : public DataFile {
  private:
   Array numbers(std::size_t position) const override try {
     Array array = hdf5::open_array(file_, names_[position]);
-    // HDF5 lets one thread in at a time, so a dataset that lies in one piece is read from the file itself.
-    const Handle dataset(H5Dopen2(file_, names_[position].c_str(), H5P_DEFAULT), "open a dataset");
+    Handle dataset(H5Dopen2(file_, names_[position].c_str(), H5P_DEFAULT), "open a dataset");
     const Handle type(H5Dget_type(dataset), "read a dataset's type");
+    if (H5Tequal(type, hdf5::native_type(array.type())) <= 0) return array;
+    // HDF5 lets one thread in at a time, so a dataset that lies in one piece is read from the file itself.
     const haddr_t offset = H5Dget_offset(dataset);
-    if (offset == HADDR_UNDEF || H5Dget_storage_size(dataset) == 0 ||
-        H5Tequal(type, hdf5::native_type(array.type())) <= 0) {
-      return array;
-    }
+    if (offset == HADDR_UNDEF || H5Dget_storage_size(dataset) == 0)
+      return hdf5::with_parallel_chunks(std::move(dataset), array);
     return contiguous_array(hdf5::file_name(dataset), offset, array.shape(), array.type(),
                             std::endian::native);
   } catch (const hdf5::Error& error) {

@@ -55,16 +55,11 @@ INLINE void sum_changes(const Pass pass, const Row row, const Tile tile, Gaps ga
     start += (1 - half_decay) * weight * x + half_decay * min(2 * rise, 2 * min(k, span - 1 - k) + 1) * odd;
     odd_start += weight * odd;
   }
-  WAIT_FOR_GROUP();
-  double run = 0;
-  if (GROUP > 1) FOR_OWN_ITEMS(j, tile) run += tile.second[j];
-  sum_pair all;
-  double trapezoid = scan_pairs((sum_pair)(run, odd_start), &all, tile.scratch).x;
-  trapezoid += all.y;
-  FOR_OWN_ITEMS(j, tile) {
-    const double previous = trapezoid;
-    trapezoid += tile.second[j];
-    tile.values[j] = (1 - half_decay) * tile.values[j] + half_decay * (trapezoid + previous);
+  odd_start = accumulate(tile, tile.second, odd_start);
+  if (ITEM == 0) start += half_decay * odd_start;
+  FOR_STRIPE(j, tile) {
+    const double both = tile.second[j] + (j > 0 ? tile.second[j - 1] : 0);
+    tile.values[j] = (1 - half_decay) * tile.values[j] + half_decay * both;
   }
   accumulate(tile, tile.values, start);
 }

@@ -28,16 +28,33 @@ typedef struct {
 
 INLINE bool is_inside(const Row row, int first, int last) { return first >= 0 && last <= row.length; }
 
-// Replaces differences by their running sum, which starts from the sum of all work-items' `start`.
-INLINE void accumulate(const Tile tile, __local sum_t* values, sum_t start) {
+typedef JOIN(SUM, 8) sum8;
+
+// Replaces differences by their running sum. That starts from the sum of all work-items' `start`, which is
+// returned.
+INLINE sum_t accumulate(const Tile tile, __local sum_t* values, sum_t start) {
+#if GROUP == 1
+  sum8 earlier = start;
+  for (int j = 0; j < tile.count; j += 8) {
+    sum8 sums = vload8(0, values + j);
+    sums += (sum8)((sum_t)0, sums.s0123, sums.s45, sums.s6);
+    sums += (sum8)((sum_pair)0, sums.s0123, sums.s45);
+    sums += (sum8)((sum_pair)0, (sum_pair)0, sums.s0123);
+    vstore8(earlier + sums, 0, values + j);
+    earlier += sums.s7;
+  }
+  return start;
+#else
   sum_t sum = 0;
   WAIT_FOR_GROUP();
-  if (GROUP > 1) FOR_OWN_ITEMS(j, tile) sum += values[j];
+  FOR_OWN_ITEMS(j, tile) sum += values[j];
   sum_pair all;
   sum = scan_pairs((sum_pair)(sum, start), &all, tile.scratch).x;
   sum += all.y;
   FOR_OWN_ITEMS(j, tile) values[j] = sum += values[j];
   WAIT_FOR_GROUP();
+  return all.y;
+#endif
 }
 
 // This work-item's share of the sum of the inputs from `first` up to `last`, within the row.

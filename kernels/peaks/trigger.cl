@@ -74,15 +74,23 @@ INLINE Tail tail_of(const Pass pass, const Row row, const Tile tile, int own, lo
 }
 
 // The least and the greatest of this work-item's own outputs.
+#define OUTPUT_IN_LANE(k) output(pass, row, tile, j + k)
 INLINE double2 range_of_items(const Pass pass, const Row row, const Tile tile, int own) {
-  double least = INFINITY;
-  double greatest = -INFINITY;
-  for (int j = 1 + ITEM * ITEMS; j <= min(own, (ITEM + 1) * ITEMS); ++j) {
-    const double value = output(pass, row, tile, j);
-    least = value < least ? value : least;
-    greatest = value > greatest ? value : greatest;
+  const int end = min(own, (ITEM + 1) * ITEMS) + 1;
+  wide_lane least = INFINITY;
+  wide_lane greatest = -INFINITY;
+  for (int j = 1 + ITEM * ITEMS; j < end; j += LANES) {
+    const wide_lane values = (wide_lane)(EACH_LANE(OUTPUT_IN_LANE));
+    const wide_mask is_own = to_wide_mask(j + LANE_INDICES < end);
+    least = is_own && values < least ? values : least;
+    greatest = is_own && values > greatest ? values : greatest;
   }
-  return (double2)(least, greatest);
+  double lanes[2][LANES];
+  STORE_LANES(least, lanes[0]);
+  STORE_LANES(greatest, lanes[1]);
+  double2 range = (double2)(INFINITY, -INFINITY);
+  for (int k = 0; k < LANES; ++k) range = (double2)(fmin(range.x, lanes[0][k]), fmax(range.y, lanes[1][k]));
+  return range;
 }
 
 // `counts` gets each own tile's events, then each one's loud outputs. Events go wherever there is room; if

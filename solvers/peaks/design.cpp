@@ -97,7 +97,8 @@ filters::Layout layout_of(const compute::DeviceInfo& device, const Design& desig
       has_window ? 2 * design.conditions.half_window + 2 : 0};
   if (chunk_samples == 0) {
     // Small enough for the chunks in flight to stay in the host's cache, and large beside a launch's cost.
-    const std::int64_t usual = device.is_gpu ? std::max<std::int64_t>(1 << 22, (1 << 24) / size_of(design.trace.type)) : 1 << 21;
+    const std::int64_t usual =
+        device.is_gpu ? std::max<std::int64_t>(1 << 22, (1 << 24) / size_of(design.trace.type)) : 1 << 19;
     const std::int64_t overlap = design.reaches.filters + margins.raw + margins.filtered;
     chunk_samples = std::max(usual, std::min<std::int64_t>(8 * overlap, 1 << 27));
   }

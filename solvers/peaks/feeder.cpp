@@ -35,8 +35,7 @@ Feeder::Feeder(compute::Device device, const Design& design, io::Array samples)
     buffers_[index] = device_.allocate_bytes(chunk_bytes(design), "the trace");
   }
   const bool is_parallel = samples_.access() == io::Array::Access::Parallel;
-  const unsigned threads =
-      is_parallel ? reader_count() : 1;
+  const unsigned threads = is_parallel ? reader_count() : 1;
   for (unsigned count = 0; count < threads; ++count) {
     readers_.emplace_back([this](const std::stop_token& stop) { read_pieces(stop); });
   }
@@ -65,11 +64,12 @@ void Feeder::start_reading(std::int64_t step) {
   }
 
   Slot& slot = slot_of(step);
-  const std::int64_t length = is_parallel ? piece_bytes / item : last - first;
+  const std::int64_t granule = samples_.granule();
+  const std::int64_t length = is_parallel ? (piece_bytes / item + granule - 1) / granule * granule : last;
   const std::scoped_lock lock(mutex_);
   slot.elements = {first, last};
-  for (std::int64_t from = first; from < last; from += length, ++slot.unread_pieces) {
-    pieces_.push_back({&slot, {from, std::min(from + length, last)}, known});
+  for (std::int64_t from = first - first % length; from < last; from += length, ++slot.unread_pieces) {
+    pieces_.push_back({&slot, {std::max(from, first), std::min(from + length, last)}, known});
   }
   has_work_.notify_all();
 }

@@ -13,6 +13,7 @@ namespace fieldwalk::peaks {
 namespace {
 
 constexpr std::size_t rows_per_write = 1 << 16;
+constexpr std::int64_t steps_per_advance = 48;
 
 std::string why_none(Fate last, const signal::Search& search) {
   constexpr std::array<const char*, FateCount> keys{
@@ -107,7 +108,7 @@ class PeakSolver : public driver::Solver {
 
   driver::Progress advance() override {
     const std::int64_t steps = Finder::step_count(design_);
-    const std::int64_t end = std::min<std::int64_t>(steps, step_ + (device_.info().is_gpu ? 64 : 16));
+    const std::int64_t end = std::min<std::int64_t>(steps, step_ + steps_per_advance);
     // A saved trace's rows are its records, and a checkpoint needs whole rows.
     while (step_ < end || (step_ < steps && model_.search.keeps_trace && design_.trace.records > 1 &&
                            samples_done_ % design_.trace.samples != 0)) {

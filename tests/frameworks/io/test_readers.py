@@ -237,6 +237,18 @@ def test_hdf5(tmp_path):
         assert list(read(tmp_path / "a.h5", name, "levels", "a", "b")[name]) == [1, 0]
 
 
+@pytest.mark.parametrize("options", [{}, {"compression": "gzip"}, {"compression": "gzip", "shuffle": True}])
+def test_hdf5_chunks_of_any_shape_written_or_not(tmp_path, options):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        for shape, chunks in [((100,), (7,)), ((11, 23), (4, 5)), ((11, 23), (1, 23)), ((3, 50), (1, 8))]:
+            file.create_dataset(f"{chunks}", data=sample(shape, "int16"), chunks=chunks, **options)
+        file.create_dataset("part", (40,), "f8", chunks=(8,), fillvalue=7, **options)[10:20] = 1
+        expected = {name: dataset[()] for name, dataset in file.items()}
+    found = read(tmp_path / "a.h5")
+    for name, array in expected.items():
+        assert_same(found[name], array)
+
+
 @pytest.mark.parametrize(
     "options",
     [{}, {"rowsperstrip": 5, "compression": "zlib"}, {"tile": (16, 16), "byteorder": ">"}, {"bigtiff": True}],

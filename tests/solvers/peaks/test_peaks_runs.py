@@ -124,7 +124,7 @@ def test_spectrum_is_numpys_histogram(fieldwalk):
 
 
 def test_killed_runs_resume_to_the_same_bits(fieldwalk):
-    x = (500 + 30 * np.random.default_rng(5).normal(size=200_000)).astype(np.int16)
+    x = (500 + 30 * np.random.default_rng(5).normal(size=500_000)).astype(np.int16)
     filters = [{"kind": "baseline", "samples": 300}, {"kind": "pole_zero", "tau": 50}]
     deck = deck_for(fieldwalk, x, filters, distance=30, prominence=60, save_trace=True, **SMALLEST_CHUNK)
     assert fieldwalk.kill_and_resume(deck, kills=4)["count"] > 1000
