@@ -72,7 +72,9 @@ def run_deck(arguments: Arguments, folder: Path, deck: str, device: str) -> tupl
     for _ in range(3):
         seconds, _ = best_time(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), 1)
         runs.append((seconds, output_of(program, "analyze", result, "--json")))
-    return min(seconds for seconds, _ in runs), min((run for _, run in runs), key=lambda run: run["seconds"]["solve"])
+    return min(seconds for seconds, _ in runs), min(
+        (run for _, run in runs), key=lambda run: run["seconds"]["solve"]
+    )
 
 
 def check_count(case: str, found: int, expected: int) -> None:
@@ -99,30 +101,40 @@ def resident(arguments: Arguments, folder: Path) -> None:
             on_gpu(case, cupy.asarray(x[:100_000]))
             peers["CuPy"], _ = best_time(partial(on_gpu, case, cupy.asarray(x)), 1 if case == "all" else 5)
         rates = [f"{name} {len(x) / t / 1e9:.3g} ({t / ours['seconds']:.1f}x)" for name, t in peers.items()]
-        print(f"{case}: {len(x) / ours['seconds'] / 1e9:.1f} Gsample/s on {ours['device']};", ", ".join(rates))
+        print(
+            f"{case}: {len(x) / ours['seconds'] / 1e9:.1f} Gsample/s on {ours['device']};", ", ".join(rates)
+        )
+
+
+def pulse_file(arguments: Arguments, folder: Path, gigabytes: float) -> Path:
+    """Copies of 20 MB from the pulse generator. A file from an earlier run is used again."""
+    path, copies = folder / f"pulses_{gigabytes:g}.i16", round(gigabytes * 50)
+    if not path.exists() or path.stat().st_size != copies * 20_000_000:
+        output_of(arguments.build / "bench_peaks", "pulses", path, 10_000_000)
+        block = path.read_bytes()
+        with path.open("ab") as stream:
+            stream.writelines([block] * (copies - 1))
+            os.fsync(stream.fileno())
+    return path
 
 
 def disk(arguments: Arguments, folder: Path) -> None:
     """Start-up is the time of the same run on a short file, which takes the same buffers."""
-    path, short = folder / "pulses.i16", folder / "short.i16"
-    output_of(arguments.build / "bench_peaks", "pulses", path, 10_000_000)
-    block = path.read_bytes()
-    runs = {}
-    for file, copies in {short: 10, path: round(arguments.gigabytes * 1e9 / len(block))}.items():
-        with file.open("wb") as stream:
-            stream.writelines([block] * copies)
-            os.fsync(stream.fileno())
-        deck = f'[trace]\nfile = "{file.name}"\ntype = "int16"\n{THREE_BOXES}distance = 32\n'
-        runs[file] = run_deck(arguments, folder, deck, arguments.device)
-    whole, summary = runs[path]
-    size = path.stat().st_size / 1e9
+    short, size = 0.2, arguments.gigabytes
+    solving = {}
+    for gigabytes in short, size:
+        path = pulse_file(arguments, folder, gigabytes)
+        deck = f'[trace]\nfile = "{path.name}"\ntype = "int16"\n{THREE_BOXES}distance = 32\n'
+        whole, summary = run_deck(arguments, folder, deck, arguments.device)
+        solving[gigabytes] = summary["seconds"]["solve"]
     reading = size / output_of(arguments.build / "bench_peaks", "read", path)["seconds"]
-    solve = summary["seconds"]["solve"]
-    rate = (size - short.stat().st_size / 1e9) / (solve - runs[short][1]["seconds"]["solve"])
-    print(
-        f"disk: {size:.1f} GB, {summary['count']} peaks: {rate:.1f} GB/s, {rate / reading:.0%} of reading alone "
-        f"at {reading:.1f} GB/s; {solve:.3f} s with allocation, {whole:.2f} s for the whole command"
-    )
+    rate = (size - short) / (solving[size] - solving[short])
+    print(f"disk: {rate:.1f} GB/s, {rate / reading:.0%} of reading alone at {reading:.1f} GB/s")
+    print(f"  {summary['count']} peaks in {solving[size]:.3f} s with allocation; whole command {whole:.2f} s")
+
+
+def peer_from_file(case: str, path: Path) -> Any:
+    return peer(np, signal, case, np.load(path))
 
 
 def cpu(arguments: Arguments, folder: Path) -> None:
@@ -133,7 +145,7 @@ def cpu(arguments: Arguments, folder: Path) -> None:
         keys = "".join(f"{key} = {value}\n" for key, value in CONDITIONS.get(case, {}).items())
         deck = '[trace]\nfile = "x.npy"\n' + ("[peaks]\n" + keys if keys else THREE_BOXES)
         whole, summary = run_deck(arguments, folder, deck, "cpu")
-        theirs, expected = best_time(lambda case=case: peer(np, signal, case, np.load(folder / "x.npy")), 2)
+        theirs, expected = best_time(partial(peer_from_file, case, folder / "x.npy"), 2)
         check_count(case, summary["count"], len(expected))
         seconds = summary["seconds"]["solve"]
         print(
@@ -150,10 +162,11 @@ def main() -> None:
     parser.add_argument("--samples", type=lambda text: int(float(text)), default=10**8)
     parser.add_argument("--gigabytes", type=float, default=8)
     parser.add_argument("--device", default="gpu", help="for the disk part")
+    parser.add_argument("--keep", type=Path, help="a folder in which the traces stay")
     arguments = parser.parse_args()
     for part in arguments.parts:
         with tempfile.TemporaryDirectory() as folder:
-            parts[part](arguments, Path(folder))
+            parts[part](arguments, arguments.keep or Path(folder))
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ Chain::Stage Chain::make_stage(const compute::Device& device, std::size_t number
   const Pass& pass = layout_.passes()[number];
   const StageSizes sizes = stage_sizes(layout_, number);
   Stage stage{.program = device.build(source)};
-  stage.filter_tiles = stage.program.kernel("filter_tiles");
+  if (pass.stores) stage.filter_tiles = stage.program.kernel("filter_tiles");
   stage.totals = device.allocate<double>(sizes.totals, "a filter's sums");
   stage.baselines = device.upload(std::vector<double>(sizes.baselines), "the baselines");
   stage.output = device.allocate<double>(sizes.output, "the filtered trace");

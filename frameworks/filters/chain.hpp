@@ -33,7 +33,7 @@ class Chain {
 
   /// Queues all that comes before the last pass's tiles. `raw` holds the chunk's raw range of each record.
   void start(const Chunk& chunk, const compute::Memory& raw);
-  /// Queues the last pass over the tiles of that chunk, counted through all its records.
+  /// Queues the last pass, which must store, over the tiles of that chunk, counted through all its records.
   void finish() { finish(stages_.back().filter_tiles, all_tiles(), false); }
   /// The same with the caller's kernel, whose own arguments start at `tile_parameters`. Tiles that are done
   /// `again` do not count their gaps.

@@ -230,6 +230,8 @@ INLINE void filter(const Pass pass, const Row row, const Tile tile, __global con
                      GROUP > 1 ? TILE : min((long)OWN, pass.samples - start) + 2};                          \
   filter(pass, row, tile, table, index, out, gap_count)
 
+#if STORES
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void filter_tiles(TILE_PARAMETERS) {
   FILTER_TILE();
 }
+#endif

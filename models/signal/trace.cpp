@@ -147,7 +147,10 @@ Trace open_described(const TraceKeys& keys) {
                                         io::to_string(shape)));
   }
   if (shape.size() == 2 && shape[1] == 2 && shape[0] > 2) {
-    keys.table["file"].fail(fmt::format("the trace's shape is {}, and a record of two samples holds no peak; save the channel alone, or transpose it to [records, samples]", io::to_string(shape)));
+    keys.table["file"].fail(
+        fmt::format("the trace's shape is {}, and a record of two samples holds no peak; save the channel "
+                    "alone, or transpose it to [records, samples]",
+                    io::to_string(shape)));
   }
   if (shape.size() == 2 && shape[1] == 1) trace.samples = trace.samples.reshaped({trace.samples.size()});
   if (file->sample_rate()) trace.period = 1 / *file->sample_rate();

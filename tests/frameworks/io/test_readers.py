@@ -80,7 +80,7 @@ TABLES = {
     "title and units": "Run 4\nt,y\n(ms),[furlong]\n" + ROWS,
     "trailing separators": "t,y,\n" + ROWS.replace("\n", ",\n"),
     "blank lines": "\n\nt,y\n\n" + ROWS.replace("\n", "\n \n"),
-    "text columns": 'site,t,note,y\nNew York 1,0.5,"a, ""b""\nc",-1500\nRome,1.25,,2\nOslo 2,3,5" disk,0.04\n',
+    "text columns": 'site,t,note,y\nLe Mans 1,0.5,"a, ""b""\nc",-1500\nRome,1.25,,2\nOslo 2,3,5" disk,0.04\n',
     "text with spaces between tabs": "site\tt\ty\nsite 1\t0.5\t-1500\nsite 2\t1.25\t2\nsite 3\t3\t0.04\n",
     "index column": ",t,y\n0,0.5,-1500\n1,1.25,2\n2,3,0.04\n",
     "Fortran exponents": "t y\n5.0D-01 -1.5d+03\n1.25E0 0.2+001\n3. 4D-2\n",
@@ -191,7 +191,9 @@ def test_json(write):
 @pytest.mark.parametrize("dtype", TYPES)
 def test_npy_and_npz_in_every_order(tmp_path, dtype):
     arrays = {
-        f"{order}{swap}{len(shape)}": np.asarray(sample(shape, dtype), np.dtype(dtype).newbyteorder(swap), order)
+        f"{order}{swap}{len(shape)}": np.asarray(
+            sample(shape, dtype), np.dtype(dtype).newbyteorder(swap), order
+        )
         for order in "CF"
         for swap in "<>"
         for shape in [(), (37,), (5, 41), (3, 4, 5)]
@@ -224,7 +226,9 @@ def test_hdf5(tmp_path):
         for dtype, array in arrays.items():
             file[f"plain/{dtype}"] = array
             file[f"swapped/{dtype}"] = array.astype(array.dtype.newbyteorder(">"))
-            file.create_dataset(f"packed/{dtype}", data=array, chunks=(2, 2, 2), compression="gzip", shuffle=True)
+            file.create_dataset(
+                f"packed/{dtype}", data=array, chunks=(2, 2, 2), compression="gzip", shuffle=True
+            )
         file["scalar"], file["site"], file["fixed"] = 2.5, ["b", "a"], np.array([b"b", b"a"])
         file.create_dataset("unwritten", (3,), "f8", fillvalue=7)
         file.create_dataset("lzf", data=np.zeros(1000), compression="lzf")
@@ -264,7 +268,9 @@ def test_tiff_stacks(tmp_path, dtype, options):
 def test_tiff_with_packed_samples(write, bits):
     image = np.random.default_rng(bits).integers(0, 2**bits, (3, 5))
     rows = ["".join(f"{value:0{bits}b}" for value in row) for row in image]
-    pixels = b"".join(int(row + "0" * (-len(row) % 8), 2).to_bytes((len(row) + 7) // 8, "big") for row in rows)
+    pixels = b"".join(
+        int(row + "0" * (-len(row) % 8), 2).to_bytes((len(row) + 7) // 8, "big") for row in rows
+    )
     tags = {256: 5, 257: 3, 258: bits, 262: 1, 273: 8 + 2 + 6 * 12 + 4, 279: len(pixels)}
     entries = b"".join(struct.pack(">HHIHH", tag, 3, 1, value, 0) for tag, value in tags.items())
     path = write(b"MM\0*" + struct.pack(">IH", 8, len(tags)) + entries + bytes(4) + pixels, "a.tiff")

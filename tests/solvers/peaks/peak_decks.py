@@ -23,7 +23,14 @@ def deck_for(fieldwalk, x=None, filters=(), trace=None, tables=None, **peaks):
     if x is not None:
         np.save(fieldwalk.folder / "x.npy", x)
         trace["file"] = "x.npy"
-    content = {"solver": "peaks", "seed": 1, "trace": trace, "filters": filters, "peaks": peaks, **(tables or {})}
+    content = {
+        "solver": "peaks",
+        "seed": 1,
+        "trace": trace,
+        "filters": filters,
+        "peaks": peaks,
+        **(tables or {}),
+    }
     return "".join(f"{key} = {toml(value)}\n" for key, value in content.items())
 
 
@@ -57,7 +64,9 @@ def scipy_peaks(x, distance=1, prominence=None, width=None, wlen=None, rel_heigh
     stays = np.ones(len(peaks), bool)
     for peak in np.argsort(-x[peaks], kind="stable") if distance > 1 else []:
         if stays[peak]:
-            stays[slice(*np.searchsorted(peaks, [peaks[peak] - distance + 1, peaks[peak] + distance]))] = False
+            stays[slice(*np.searchsorted(peaks, [peaks[peak] - distance + 1, peaks[peak] + distance]))] = (
+                False
+            )
             stays[peak] = True
     keep(stays)
     bases = ["prominences", "left_bases", "right_bases"]

@@ -62,7 +62,7 @@ CHAINS = {
             kind("trapezoid", rise=5, flat=1),
         ],
         lambda x: trapezoid(
-            (y := ndimage.gaussian_filter1d(np.sqrt(abs(x)) - 2, 2)) * ((20 <= y) & (y <= 40)), 5, 1
+            (y := ndimage.gaussian_filter1d(np.sqrt(abs(x)) - 2, 2)) * ((y >= 20) & (y <= 40)), 5, 1
         ),
     ),
 }
@@ -79,7 +79,9 @@ def test_filters_match_their_definitions_at_any_chunk_size(fieldwalk, name):
     filters, reference = CHAINS[name]
     x = np.stack([pulses(seed=1), pulses(seed=2)]).astype(np.int16)
     whole = find(fieldwalk, x, filters, save_trace=True)
-    np.testing.assert_allclose(whole.trace, [reference(record.astype(float)) for record in x], rtol=0, atol=1e-8)
+    np.testing.assert_allclose(
+        whole.trace, [reference(record.astype(float)) for record in x], rtol=0, atol=1e-8
+    )
     assert_like_scipy(whole, whole.trace)
     cut = find(fieldwalk, x, filters, save_trace=True, **SMALLEST_CHUNK)
     np.testing.assert_array_equal(cut.trace, whole.trace)
@@ -87,19 +89,24 @@ def test_filters_match_their_definitions_at_any_chunk_size(fieldwalk, name):
 
 
 def test_prominence_and_width_on_a_filtered_trace(fieldwalk):
-    conditions = dict(prominence=5, width=3)
-    found = find(fieldwalk, pulses(), CHAINS["spectrometer"][0], save_trace=True, **conditions, **SMALLEST_CHUNK)
+    conditions = {"prominence": 5, "width": 3}
+    found = find(
+        fieldwalk, pulses(), CHAINS["spectrometer"][0], save_trace=True, **conditions, **SMALLEST_CHUNK
+    )
     assert_like_scipy(found, found.trace, **conditions)
 
 
 @pytest.mark.parametrize(
-    ("edges", "band"), [({"low": 5, "high": 40}, "bandpass"), ({"high": 20}, "lowpass"), ({"low": 30}, "highpass")]
+    ("edges", "band"),
+    [({"low": 5, "high": 40}, "bandpass"), ({"high": 20}, "lowpass"), ({"low": 30}, "highpass")],
 )
 def test_bandpass_is_butterworth_both_ways(fieldwalk, edges, band):
     x = pulses().astype(np.int16)
     found = find(fieldwalk, x, [kind("bandpass", order=3, **edges)], {"period": 1e-3}, save_trace=True)
     sections = signal.butter(3, np.squeeze(list(edges.values())), band, fs=1000, output="sos")
-    np.testing.assert_allclose(found.trace[3000:-3000], signal.sosfiltfilt(sections, x)[3000:-3000], atol=1e-6)
+    np.testing.assert_allclose(
+        found.trace[3000:-3000], signal.sosfiltfilt(sections, x)[3000:-3000], atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("name", ["long trapezoid", "gaussian", "template", "spectrometer"])
@@ -124,7 +131,9 @@ def test_a_recursive_filter_recovers_from_a_nan_and_flags_its_settling_time(fiel
     found = find(fieldwalk, x, [kind("pole_zero", tau=900)], save_trace=True, **SMALLEST_CHUNK)
     assert list(np.flatnonzero(np.isnan(found.trace))) == [12_345]
     after = found["index"] - 12_345
-    assert np.all(found["flags"][(after > 0) & (after < 4500)] & NAN) and not np.any(found["flags"][after > 4600] & NAN)
+    assert np.all(found["flags"][(after > 0) & (after < 4500)] & NAN) and not np.any(
+        found["flags"][after > 4600] & NAN
+    )
 
 
 def test_a_nan_hides_no_other_peak(fieldwalk):
@@ -151,7 +160,12 @@ def test_a_float32_recursion_does_not_drift(fieldwalk):
 
 @pytest.mark.parametrize(
     "filters",
-    [[], [kind("fir", kernel=[1, 1])], [kind("fir", kernel=[1, 1])] * 3, [kind("fir", kernel=[0, 0, 0, 1], delay=3)]],
+    [
+        [],
+        [kind("fir", kernel=[1, 1])],
+        [kind("fir", kernel=[1, 1])] * 3,
+        [kind("fir", kernel=[0, 0, 0, 1], delay=3)],
+    ],
 )
 def test_times_are_corrected_for_delay_to_a_fraction_of_a_sample(fieldwalk, filters):
     centres = np.arange(1, 20) * 500 + np.linspace(0, 1, 19)

@@ -8,12 +8,52 @@ pytestmark = pytest.mark.filterwarnings("ignore:some peaks have")
 
 # Each has the same conditions with other numbers, so they share their compiled programs.
 EVERYTHING = [
-    dict(plateau_size=1, height=-1e9, threshold=0, distance=2, prominence=0, width=0),
-    dict(plateau_size=[1, 3], height=[-30, 60], threshold=[0, 4], distance=7, prominence=[1, 40], width=[1, 500]),
-    dict(plateau_size=2, height=-1e9, threshold=0, distance=3000, prominence=2, width=2, rel_height=1),
-    dict(plateau_size=1, height=-1e9, threshold=1, distance=20, prominence=3, width=0, rel_height=1.5),
-    dict(plateau_size=1, height=-1e9, threshold=0, distance=2, prominence=0, width=0, wlen=30),
-    dict(plateau_size=1, height=-1e9, threshold=0, distance=5, prominence=0, width=0, wlen=7001, rel_height=0.9),
+    {"plateau_size": 1, "height": -1e9, "threshold": 0, "distance": 2, "prominence": 0, "width": 0},
+    {
+        "plateau_size": [1, 3],
+        "height": [-30, 60],
+        "threshold": [0, 4],
+        "distance": 7,
+        "prominence": [1, 40],
+        "width": [1, 500],
+    },
+    {
+        "plateau_size": 2,
+        "height": -1e9,
+        "threshold": 0,
+        "distance": 3000,
+        "prominence": 2,
+        "width": 2,
+        "rel_height": 1,
+    },
+    {
+        "plateau_size": 1,
+        "height": -1e9,
+        "threshold": 1,
+        "distance": 20,
+        "prominence": 3,
+        "width": 0,
+        "rel_height": 1.5,
+    },
+    {
+        "plateau_size": 1,
+        "height": -1e9,
+        "threshold": 0,
+        "distance": 2,
+        "prominence": 0,
+        "width": 0,
+        "wlen": 30,
+    },
+    {
+        "plateau_size": 1,
+        "height": -1e9,
+        "threshold": 0,
+        "distance": 5,
+        "prominence": 0,
+        "width": 0,
+        "wlen": 7001,
+        "rel_height": 0.9,
+    },
 ]
 
 
@@ -56,8 +96,10 @@ def test_records_are_searched_apart(fieldwalk, shape):
 def test_smooth_bases_far_from_their_peaks(fieldwalk):
     t = np.arange(60_000)
     x = np.sin(t / 700) * np.exp(-(((t - 25_000) / 20_000) ** 2)) + 0.3 * np.sin(t / 9000)
-    conditions = dict(prominence=0, width=0, rel_height=0.8)
-    assert_like_scipy(find(fieldwalk, -x, trace={"polarity": "negative"}, **conditions, **SMALLEST_CHUNK), x, **conditions)
+    conditions = {"prominence": 0, "width": 0, "rel_height": 0.8}
+    assert_like_scipy(
+        find(fieldwalk, -x, trace={"polarity": "negative"}, **conditions, **SMALLEST_CHUNK), x, **conditions
+    )
 
 
 def test_distance_along_a_rising_chain(fieldwalk):
@@ -104,7 +146,10 @@ def test_an_empty_table_names_the_condition(fieldwalk, removed):
 
 
 def test_heartbeats_of_mit_bih_record_100(fieldwalk, shared_data):
-    path, conditions = shared_data("mitdb/100_MLII_int16.npy"), dict(prominence=150, distance=72, wlen=73)
+    path, conditions = (
+        shared_data("mitdb/100_MLII_int16.npy"),
+        {"prominence": 150, "distance": 72, "wlen": 73},
+    )
     found = find(fieldwalk, trace={"file": str(path)}, **conditions)
     assert_like_scipy(found, np.load(path), **conditions)
     beats = np.loadtxt(shared_data("mitdb/100_beats.csv"), delimiter=",", skiprows=1, usecols=0)

@@ -3,7 +3,17 @@
 import h5py
 import numpy as np
 import pytest
-from peak_decks import BASELINE, CLIPPED, PILEUP, SMALLEST_CHUNK, Found, assert_like_scipy, decays, deck_for, find
+from peak_decks import (
+    BASELINE,
+    CLIPPED,
+    PILEUP,
+    SMALLEST_CHUNK,
+    Found,
+    assert_like_scipy,
+    decays,
+    deck_for,
+    find,
+)
 from scipy.io import wavfile
 
 NOISE = np.random.default_rng(1).normal(0, 3, 40_000)
@@ -19,13 +29,28 @@ def test_every_kind_of_file_gives_the_same_peaks(fieldwalk):
     np.savez_compressed(folder / "a.npz", x=x, other=[1])
     wavfile.write(folder / "a.wav", 8000, np.stack([-x, x], axis=1))
     (folder / "a.bin").write_bytes(b"title" + x.astype(">i2").tobytes())
-    np.savetxt(folder / "a.csv", np.c_[np.arange(len(x)) / 8000 - 2, x], delimiter=";", header="t;CH1 (V)", comments="")
+    np.savetxt(
+        folder / "a.csv",
+        np.c_[np.arange(len(x)) / 8000 - 2, x],
+        delimiter=";",
+        header="t;CH1 (V)",
+        comments="",
+    )
     for trace, start in [
         ({"file": "a.h5", "dataset": "plain", "period": "1/8000"}, 0),
         ({"file": "a.h5", "dataset": "/raw/packed", "period": "1/8000"}, 0),
         ({"file": "a.npz", "dataset": "x", "period": "1/8000"}, 0),
         ({"file": "a.wav", "column": 1}, 0),
-        ({"file": "a.bin", "type": "int16", "byte_order": "big", "file_header_bytes": 5, "period": "1/8000"}, 0),
+        (
+            {
+                "file": "a.bin",
+                "type": "int16",
+                "byte_order": "big",
+                "file_header_bytes": 5,
+                "period": "1/8000",
+            },
+            0,
+        ),
         ({"file": "a.csv", "column": "CH1 (V)", "time_column": "t"}, -2),
     ]:
         found = find(fieldwalk, trace=trace, height=500, **SMALLEST_CHUNK)
@@ -37,12 +62,16 @@ def test_wavedump_germanium(fieldwalk, shared_data):
     path = shared_data("wavedump/hpge_wave0.dat")
     filters = [{"kind": "baseline", "samples": 750}, {"kind": "pole_zero", "tau": 33_000}]
     filters.append({"kind": "trapezoid", "rise": 625, "flat": 188})
-    found = find(fieldwalk, None, filters, {"file": str(path), "record_samples": 10_000, **WAVEDUMP}, method="largest")
+    found = find(
+        fieldwalk, None, filters, {"file": str(path), "record_samples": 10_000, **WAVEDUMP}, method="largest"
+    )
     x = np.fromfile(path, "<u2").reshape(8, -1)[:, 12:].astype(float)
     x -= x[:, :750].mean(axis=1, keepdims=True)
     steps = x + -np.expm1(-1 / 33_000) * (np.cumsum(x, axis=1) - x)
     weights = np.repeat([-1 / 625, 0, 1 / 625], [625, 188, 625])
-    np.testing.assert_allclose(found["height"], [np.correlate(row, weights).max() for row in steps], rtol=1e-9)
+    np.testing.assert_allclose(
+        found["height"], [np.correlate(row, weights).max() for row in steps], rtol=1e-9
+    )
 
 
 def test_wavedump_with_a_cut_off_record_and_timestamps(fieldwalk, shared_data):
@@ -74,12 +103,23 @@ def test_indices_beyond_32_bits(fieldwalk):
             file.seek(place)
             file.write(b"\x09")
     found = find(fieldwalk, trace={"file": "sparse.bin", "type": "int8"}, height=1)
-    assert list(found["index"]) == places == list(found["time"]) and found.result["samples"] == 2**32 + 100_000
+    assert (
+        list(found["index"]) == places == list(found["time"]) and found.result["samples"] == 2**32 + 100_000
+    )
 
 
 def test_shaped_pulses_that_pile_up_or_clip_are_flagged(fieldwalk):
     """In turn: clean, two that merge into one peak, two that stay apart, clean on a tail, clipped, clean."""
-    pulses = {3000: 900, 9000: 900, 9090: 500, 15_000: 900, 15_240: 800, 16_500: 700, 24_000: 40_000, 37_000: 300}
+    pulses = {
+        3000: 900,
+        9000: 900,
+        9090: 500,
+        15_000: 900,
+        15_240: 800,
+        16_500: 700,
+        24_000: 40_000,
+        37_000: 300,
+    }
     x = np.clip(decays(40_000, pulses, 1000) + NOISE, None, 32767).astype(np.int16)
     found = find(fieldwalk, x, SHAPER, height=100, distance=150, prominence=50, wlen=600, **SMALLEST_CHUNK)
     flags_near = {start: found["flags"][np.abs(found["time"] - start).argmin()] for start in pulses}
@@ -96,7 +136,9 @@ def test_an_unshaped_pulse_riding_on_an_earlier_one_is_flagged(fieldwalk, condit
     assert [flags[start] for start in [3000, 9000, 9105, 20_000]] == [0, 0, PILEUP, 0]
 
 
-@pytest.mark.parametrize(("dtype", "top", "trace"), [("int16", 16_383, {}), ("float64", 5000, {"clip": ["-inf", 5000]})])
+@pytest.mark.parametrize(
+    ("dtype", "top", "trace"), [("int16", 16_383, {}), ("float64", 5000, {"clip": ["-inf", 5000]})]
+)
 def test_clipping_below_the_limit_of_the_type(fieldwalk, dtype, top, trace):
     x = np.minimum(decays(40_000, {3000: 0.9 * top, 9000: 1.5 * top}, 150) + NOISE, top).astype(dtype)
     assert list(find(fieldwalk, x, trace=trace, prominence=1000)["flags"]) == [0, CLIPPED]
@@ -120,7 +162,9 @@ def test_spectrum_is_numpys_histogram(fieldwalk):
     np.testing.assert_array_equal(found.result.read("/spectrum/counts"), counts)
     np.testing.assert_array_equal(found.result.read("/spectrum/edges"), edges)
     plain = find(fieldwalk, x, height=100)
-    np.testing.assert_array_equal(plain.result.read("/spectrum/counts"), np.histogram(plain["height"], 4096)[0])
+    np.testing.assert_array_equal(
+        plain.result.read("/spectrum/counts"), np.histogram(plain["height"], 4096)[0]
+    )
 
 
 def test_killed_runs_resume_to_the_same_bits(fieldwalk):
@@ -175,4 +219,6 @@ def test_examples_find_pulses_and_fit_their_line(fieldwalk):
     # The generator's line is at 1332, 4 wide; its 8-sample rise loses 0.2% to the decay, and the highest of a
     # noisy flat top is about one count high.
     assert line["centre"]["mean"] == pytest.approx(1332, abs=2) and line["centre"]["sd"] < 0.3
-    assert line["sigma"]["mean"] == pytest.approx(np.hypot(4, 12 * np.sqrt(2 / 100)), abs=4 * line["sigma"]["sd"])
+    assert line["sigma"]["mean"] == pytest.approx(
+        np.hypot(4, 12 * np.sqrt(2 / 100)), abs=4 * line["sigma"]["sd"]
+    )
