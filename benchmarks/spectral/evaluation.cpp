@@ -117,24 +117,25 @@ std::string describe(const fft::Layout& layout) {
   return text + fmt::format("tiles {}x{}", layout.tile_x, layout.tile_y);
 }
 
-outputs::Json measure(const std::string& name) {
+outputs::Json measure(const compute::Device& shared, const std::string& name) {
   const std::vector<std::string> words = split_at(name, ',');
   Options options;
   for (const std::string& word : std::span(words).subspan(1)) {
     const std::vector<std::string> pair = split_at(word, '=');
     options[pair.at(0)] = pair.size() > 1 ? std::stoul(pair[1]) : 1;
   }
-  const compute::Device device({.profile = options["profile"] != 0});
+  const compute::Device device = options["profile"] != 0 ? compute::Device({.profile = true}) : shared;
   const Problem problem = cahn_hilliard(words[0], options);
   const Blueprint plan = choose_blueprint(device, problem);
-  Stepper stepper(device, problem, plan);
+  if (options["emit"]) { auto i = device.info(); i.is_gpu = i.is_nvidia = true; i.compute_units = 132; i.largest_group = 1024; auto t = problem.tuning; t.local_bytes = 220 << 10; Blueprint b(i, problem, t); for (auto& s : b.programs) { auto* f = fopen((s.name() + ".cl").c_str(), "w"); fputs(s.text().c_str(), f); fclose(f); } return describe(b.layout); } // TEMP
   outputs::Json line;
   line["case"] = name;
   line["device"] = device.info().name;
   line["layout"] = describe(plan.layout);
-  line["bytes_per_cell"] =
-      static_cast<double>(device.peak_bytes()) / static_cast<double>(problem.grid.cell_count());
   if (options["compile_only"] != 0) return line;
+
+  Stepper stepper(device, problem, plan);
+  line["bytes_per_cell"] = static_cast<double>(device.bytes_in_use()) / static_cast<double>(problem.grid.cell_count());
 
   start_from_noise(stepper);
   const std::size_t cells = device.info().is_gpu ? 1 << 29 : 1 << 25;
@@ -156,10 +157,11 @@ outputs::Json measure(const std::string& name) {
 }  // namespace
 
 int main(int count, char** arguments) {
+  const compute::Device device;
   int status = 0;
   for (const char* name : std::span(arguments + 1, count - 1)) {
     try {
-      fmt::print("{}\n", measure(name).dump());
+      fmt::print("{}\n", measure(device, name).dump());
       std::fflush(stdout);
     } catch (const std::exception& error) {
       fmt::print(stderr, "{}: {}\n", name, error.what());

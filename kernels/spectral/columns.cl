@@ -7,7 +7,7 @@
       __global lane *restrict first, __global lane *restrict second, __global lane *restrict third,   \
       __global const lane *restrict extra
 #define COLUMNS_ARGUMENTS                                                                                 \
-  work, plain_lines, roots, control, gate, parts, constants, axes, partials, state, trial, first, second, \
+  work, plain_lines, roots, roots_again, control, gate, parts, constants, axes, partials, state, trial, first, second, \
       third, extra
 
 INLINE bool is_exponential(int stage) { return stage >= STAGE_SECOND && stage <= STAGE_ESTIMATE; }
@@ -55,7 +55,7 @@ INLINE void prefetch_register(__global const lane* values, Place place) {
   values += register_index(place.line / BATCH * BATCH, 0, 0);
   for (uint i = get_local_id(0) * CACHE_LINE; i < 2 * PAIRS * BATCH; i += GROUP_SIZE * CACHE_LINE) {
     UNROLL for (int f = 0; f < FIELDS;
-                ++f) asm volatile("prefetch.global.L2 [%0];" ::"l"(values + f * REGISTER_LANES + i));
+                ++f) __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(values + f * REGISTER_LANES + i));
   }
 #endif
 }
@@ -84,8 +84,8 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
         channels[0][c] = pair.first;
         channels[1][c] = pair.second;
       }
-      UNROLL for (int s = 0; s < 2; ++s) {
-        const Modes modes = {wave_at(axes, place.line, 2 * m + s),
+      UNROLL_ON_GPU for (int s = 0; s < 2; ++s) {
+      const Modes modes = {wave_at(axes, place.line, 2 * m + s),
                              register_index(place.line, m, s),
                              constants,
                              control,
@@ -105,7 +105,7 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
   wide totals[MOST_TALLIES];
   UNROLL for (int t = 0; t < FIELDS * FIELD_TALLIES; ++t) totals[t] = collapse(tallies[t], false);
 
-  if (HAS_PART(WRITE_PART)) write_cells(line, work, roots, place, inputs);
+  if (HAS_PART(WRITE_PART)) write_cells(line, work, roots_again, place, inputs);
   if (HAS_PART(WORK_PART) && has_tallies(stage))
     store_tallies(totals, FIELDS * FIELD_TALLIES, false, storage, partials);
 }

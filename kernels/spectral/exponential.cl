@@ -24,7 +24,7 @@ INLINE Phi phi_functions(lane z) {
   series.one = series.two * z + 1;
   if (ALL_LANES(small)) return series;
   const lane reciprocal = 1 / z;
-  direct.one = (exp(fmax(z, (real)-60)) - 1) * reciprocal;
+  direct.one = (lane_exp(fmax(z, (real)-60)) - 1) * reciprocal;
   direct.two = (direct.one - 1) * reciprocal;
   direct.three = (direct.two - (real)0.5) * reciprocal;
   const Phi phi = {small ? series.one : direct.one, small ? series.two : direct.two,

@@ -4,7 +4,7 @@
   AXIS_PARAMETERS, Constants constants, __global const real *restrict data, __global real *restrict cells, \
       __global wide *restrict partials, float fraction
 #define ROWS_ARGUMENTS \
-  work, plain_lines, roots, control, gate, parts, constants, data, cells, partials, fraction
+  work, plain_lines, roots, roots_again, control, gate, parts, constants, data, cells, partials, fraction
 
 #define CELLS ((size_t)CELLS_X * CELLS_Y * CELLS_Z)
 
@@ -127,7 +127,7 @@ INLINE void run_rows(ROWS_PARAMETERS, __local lane* storage, int pass, bool in_r
         apply_point(pass, values, tallies, site, place, j + r * SPAN_0, time, constants, data, cells);
         v[r] = values[0];
       }
-      forward_butterfly_0(v, roots, j);
+      forward_butterfly_0(v, roots_again, j);
       UNROLL for (int r = 0; r < RADIX_0; ++r) first[r * STRIDE_0] = v[r];
     }
   } else {
@@ -152,11 +152,11 @@ INLINE void run_rows(ROWS_PARAMETERS, __local lane* storage, int pass, bool in_r
 #if FUSED
   if (!in_registers) {
     SYNCHRONIZE();
-    EACH_CHANNEL(c, outputs) stage_0(line + c * CHANNEL_STRIDE, roots, place.thread, true);
+    EACH_CHANNEL(c, outputs) stage_0(line + c * CHANNEL_STRIDE, roots_again, place.thread, true);
   }
-  finish_forward(line, roots, place, outputs);
+  finish_forward(line, roots_again, place, outputs);
 #endif
-  if (HAS_PART(WRITE_PART)) write_series(line, work, roots, place, outputs, passes[pass].turned_outputs[0]);
+  if (HAS_PART(WRITE_PART)) write_series(line, work, roots_again, place, outputs, passes[pass].turned_outputs[0]);
   if (HAS_PART(WORK_PART)) {
     store_tallies(totals, passes[pass].tallies, passes[pass].maxima, storage,
                   partials + (size_t)passes[pass].first_tally * get_num_groups(0));

@@ -106,7 +106,7 @@ compute::Kernel Pipeline::axis_kernel(const compute::Program& program, const std
                                       int axis) const {
   compute::Kernel kernel = program.kernel(name);
   unsigned index = 0;
-  for (const auto* buffer : {&work_, &plain_lines_, &roots_[axis], &control_}) kernel.set(index++, *buffer);
+  for (const auto* buffer : {&work_, &plain_lines_, &roots_[axis], &roots_[axis], &control_}) kernel.set(index++, *buffer);
   kernel.set(PartsArgument, 0);
   return kernel;
 }
@@ -172,7 +172,7 @@ void Pipeline::run(const compute::Kernel& kernel, int axis, std::size_t repeats,
 void Pipeline::turn(const Turn& turn, Control gate) {
   const auto special = special_columns_.find(turn);
   const compute::Kernel& kernel = special != special_columns_.end() ? special->second : columns_;
-  constexpr unsigned first_choice = 15;
+  constexpr unsigned first_choice = PartsArgument + 10;
   kernel.set(GateArgument, int{gate});
   kernel.set(first_choice, turn.before);
   kernel.set(first_choice + 1, int{turn.stage});

@@ -53,7 +53,7 @@ class Pipeline {
 
  private:
   /// Where the arguments that change lie in each kernel's list.
-  enum Argument : unsigned { GateArgument = 4, PartsArgument = 5, CellsArgument = 8, FractionArgument = 10 };
+  enum Argument : unsigned { GateArgument = 5, PartsArgument = 6, CellsArgument = 9, FractionArgument = 11 };
 
   compute::Kernel axis_kernel(const compute::Program& program, const std::string& name, int axis) const;
   compute::Launch launch_along(int axis, std::size_t repeats = 1) const;
