@@ -38,7 +38,7 @@ fft::Tuning tuning_of(Options& options) {
                         .local_bytes = options["local_bytes"]};
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name = grid::axis_name(axis);
-    tuning.axes[axis] = {options["radix_" + name], options["threads_" + name], options["batch_" + name]};
+    tuning.axes[axis] = {options["radix_" + name], options["threads_" + name], options["batch_" + name], options["registers_" + name]};
   }
   return tuning;
 }
@@ -132,6 +132,7 @@ outputs::Json measure(const compute::Device& shared, const std::string& name) {
   line["case"] = name;
   line["device"] = device.info().name;
   line["layout"] = describe(plan.layout);
+  for (const compute::Source& source : plan.programs) device.build(source);
   if (options["compile_only"] != 0) return line;
 
   Stepper stepper(device, problem, plan);

@@ -11,12 +11,15 @@
 namespace fieldwalk::compute {
 namespace {
 
-constexpr const char* build_options = "-cl-std=CL1.2 -w";
+std::string build_options(const DeviceInfo& info, const Source& source) {
+  const bool is_limited = info.is_nvidia && source.register_limit() > 0;
+  return "-cl-std=CL1.2 -w" + (is_limited ? fmt::format(" -cl-nv-maxrregcount={}", source.register_limit()) : "");
+}
 
 cl::Program compile(const Runtime& runtime, const Source& source, const std::string& text) {
   cl::Program program(runtime.context, text);
   try {
-    program.build(runtime.device, build_options);
+    program.build(runtime.device, build_options(runtime.info, source).c_str());
   } catch (const cl::BuildError&) {
     const std::string log =
         source.with_origins(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(runtime.device), text);
@@ -30,12 +33,12 @@ cl::Program compile(const Runtime& runtime, const Source& source, const std::str
   return program;
 }
 
-std::optional<cl::Program> load(const Runtime& runtime, const CacheEntry& entry) {
+std::optional<cl::Program> load(const Runtime& runtime, const CacheEntry& entry, const std::string& options) {
   const auto binary = entry.load();
   if (!binary) return {};
   try {
     cl::Program program(runtime.context, {runtime.device}, {*binary});
-    program.build(runtime.device, build_options);
+    program.build(runtime.device, options.c_str());
     return program;
   } catch (const cl::Error&) {
     return {};  // A driver may refuse its own binary after an update that kept the version string.
@@ -45,10 +48,11 @@ std::optional<cl::Program> load(const Runtime& runtime, const CacheEntry& entry)
 cl::Program load_or_compile(Runtime& runtime, const Source& source, const std::string& text) {
   const DeviceInfo& info = runtime.info;
   const bool is_cached = !runtime.options.cache_folder.empty();
+  const std::string options = build_options(info, source);
   const CacheEntry entry(
       runtime.options.cache_folder,
-      fmt::format("{}\n{}\n{}\n{}\n{}", info.platform, info.name, info.driver, build_options, text));
-  if (auto program = is_cached ? load(runtime, entry) : std::nullopt) {
+      fmt::format("{}\n{}\n{}\n{}\n{}", info.platform, info.name, info.driver, options, text));
+  if (auto program = is_cached ? load(runtime, entry, options) : std::nullopt) {
     runtime.build_counts.from_cache += 1;
     return *program;
   }

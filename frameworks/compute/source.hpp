@@ -32,6 +32,13 @@ class Source {
   /// Marks the program as holding a user's code, so that failure to compile is an InputError.
   Source& append_user_code(std::string_view code, std::string_view path);
 
+  /// Caps each work-item's registers where the compiler can be told to, so that more of them run at once.
+  Source& limit_registers(int count) {
+    register_limit_ = count;
+    return *this;
+  }
+
+  int register_limit() const { return register_limit_; }
   const std::string& name() const { return name_; }
   const std::string& text() const { return text_; }
   const std::string& user_path() const { return user_path_; }
@@ -46,6 +53,7 @@ class Source {
   std::string name_;
   Precision precision_;
   int lanes_;
+  int register_limit_ = 0;
   std::string text_;
   std::string user_path_;
   std::set<std::string, std::less<>> included_once_;

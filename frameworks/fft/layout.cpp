@@ -82,6 +82,7 @@ void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuni
   axis.threads = chosen(tuning.threads, threads);
   axis.batch = chosen(tuning.batch, batch);
   axis.group_size = axis.threads * axis.batch;
+  axis.registers = chosen(tuning.registers, gpu && axis.radices[0] > 8 && axis.radices[0] <= 16 ? 128 : 0);
 }
 
 }  // namespace

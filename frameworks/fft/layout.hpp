@@ -23,6 +23,7 @@ struct Tuning {
     std::size_t largest_radix = 0;
     std::size_t threads = 0;
     std::size_t batch = 0;
+    std::size_t registers = 0;
   };
   std::array<PerAxis, 3> axes;
   std::size_t tile_x = 0;
@@ -41,6 +42,7 @@ struct Axis {
   std::size_t threads = 1;           ///< For each line.
   std::size_t batch = 1;             ///< Lines side by side in a work-group.
   std::size_t group_size = 1;
+  std::size_t registers = 0;  ///< For each work-item; 0 leaves it to the compiler.
 
   bool fused() const { return !radices.empty(); }
   std::size_t groups() const { return lines * threads / group_size; }

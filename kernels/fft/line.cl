@@ -64,3 +64,9 @@ INLINE size_t strided_index(uint line, uint n) {
   const uint x_lane = line % (PADDED_X / LANES), other = line / (PADDED_X / LANES);
   return AXIS == 1 ? work_index(x_lane, n, other) : work_index(x_lane, other, n);
 }
+
+// Value j + offset, for a constant offset. Where that is whole tiles, it costs no register.
+INLINE size_t offset_index(uint line, uint j, uint offset) {
+  const bool is_additive = AXIS == 2 || offset % TILE_Y == 0;
+  return is_additive ? strided_index(line, j) + strided_index(0, offset) : strided_index(line, j + offset);
+}

@@ -29,7 +29,7 @@ INLINE void read_cells(LINE_SPACE lane* line, __global const lane* work, __globa
   EACH_CHANNEL(c, count) SHARE(j, SPAN_0, place.thread) {
     lane v[RADIX_0];
     UNROLL for (int r = 0; r < RADIX_0; ++r) {
-      v[r] = work[c * WORK_LANES + strided_index(place.line, j + r * SPAN_0)];
+      v[r] = work[c * WORK_LANES + offset_index(place.line, j, r * SPAN_0)];
     }
 #if FUSED
     forward_butterfly_0(v, roots, j);
@@ -55,7 +55,7 @@ INLINE void write_cells(LINE_SPACE lane* line, __global lane* work, __global con
     inverse_butterfly_0(v, roots, j);
 #endif
     UNROLL for (int r = 0; r < RADIX_0; ++r) {
-      work[c * WORK_LANES + strided_index(place.line, j + r * SPAN_0)] = v[r];
+      work[c * WORK_LANES + offset_index(place.line, j, r * SPAN_0)] = v[r];
     }
   }
 }

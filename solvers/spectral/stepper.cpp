@@ -19,6 +19,7 @@ double epsilon_of(Precision precision) {
 /// A constant for a coefficient between `least` and `greatest`. From half the greatest up, what is left to
 /// the explicit side cannot outweigh it, and the exponential method is stable at any step.
 double stabilizer(double least, double greatest) {
+  if (getenv("FW_S") && greatest > 0) return atof(getenv("FW_S")) * greatest; // TEMP
   return greatest < 0 ? greatest : (greatest + std::max(least, 0.0)) / 2;
 }
 
