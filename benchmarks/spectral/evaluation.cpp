@@ -38,7 +38,8 @@ fft::Tuning tuning_of(Options& options) {
                         .local_bytes = options["local_bytes"]};
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name = grid::axis_name(axis);
-    tuning.axes[axis] = {options["radix_" + name], options["threads_" + name], options["batch_" + name], options["registers_" + name]};
+    tuning.axes[axis] = {options["radix_" + name], options["threads_" + name], options["batch_" + name],
+                         options["registers_" + name]};
   }
   return tuning;
 }
@@ -54,7 +55,6 @@ Problem cahn_hilliard(const std::string& size, Options& options) {
   Problem problem = {grid, system.no_flux, precision, phase_field::split(system, precision)};
   problem.method = Method::Exponential;
   problem.tuning = tuning_of(options);
-  problem.prefetch = options["no_prefetch"] == 0;
   problem.special_stages = {STAGE_EULER};
   if (options["euler_only"] == 0) {
     problem.special_stages.insert(problem.special_stages.end(),
@@ -127,7 +127,21 @@ outputs::Json measure(const compute::Device& shared, const std::string& name) {
   const compute::Device device = options["profile"] != 0 ? compute::Device({.profile = true}) : shared;
   const Problem problem = cahn_hilliard(words[0], options);
   const Blueprint plan = choose_blueprint(device, problem);
-  if (options["emit"]) { auto i = device.info(); i.is_gpu = i.is_nvidia = true; i.compute_units = 132; i.largest_group = 1024; auto t = problem.tuning; t.local_bytes = 220 << 10; Blueprint b(i, problem, t); for (auto& s : b.programs) { auto* f = fopen((s.name() + ".cl").c_str(), "w"); fputs(s.text().c_str(), f); fclose(f); } return describe(b.layout); } // TEMP
+  if (options["emit"]) {
+    auto i = device.info();
+    i.is_gpu = i.is_nvidia = true;
+    i.compute_units = 132;
+    i.largest_group = 1024;
+    auto t = problem.tuning;
+    t.local_bytes = 220 << 10;
+    Blueprint b(i, problem, t);
+    for (auto& s : b.programs) {
+      auto* f = fopen((s.name() + ".cl").c_str(), "w");
+      fputs(s.text().c_str(), f);
+      fclose(f);
+    }
+    return describe(b.layout);
+  }  // TEMP
   outputs::Json line;
   line["case"] = name;
   line["device"] = device.info().name;
@@ -136,7 +150,8 @@ outputs::Json measure(const compute::Device& shared, const std::string& name) {
   if (options["compile_only"] != 0) return line;
 
   Stepper stepper(device, problem, plan);
-  line["bytes_per_cell"] = static_cast<double>(device.bytes_in_use()) / static_cast<double>(problem.grid.cell_count());
+  line["bytes_per_cell"] =
+      static_cast<double>(device.bytes_in_use()) / static_cast<double>(problem.grid.cell_count());
 
   start_from_noise(stepper);
   const std::size_t cells = device.info().is_gpu ? 1 << 29 : 1 << 25;

@@ -13,7 +13,8 @@ namespace {
 
 std::string build_options(const DeviceInfo& info, const Source& source) {
   const bool is_limited = info.is_nvidia && source.register_limit() > 0;
-  return "-cl-std=CL1.2 -w" + (is_limited ? fmt::format(" -cl-nv-maxrregcount={}", source.register_limit()) : "");
+  return "-cl-std=CL1.2 -w" +
+         (is_limited ? fmt::format(" -cl-nv-maxrregcount={}", source.register_limit()) : "");
 }
 
 cl::Program compile(const Runtime& runtime, const Source& source, const std::string& text) {
@@ -49,9 +50,8 @@ cl::Program load_or_compile(Runtime& runtime, const Source& source, const std::s
   const DeviceInfo& info = runtime.info;
   const bool is_cached = !runtime.options.cache_folder.empty();
   const std::string options = build_options(info, source);
-  const CacheEntry entry(
-      runtime.options.cache_folder,
-      fmt::format("{}\n{}\n{}\n{}\n{}", info.platform, info.name, info.driver, options, text));
+  const CacheEntry entry(runtime.options.cache_folder, fmt::format("{}\n{}\n{}\n{}\n{}", info.platform,
+                                                                   info.name, info.driver, options, text));
   if (auto program = is_cached ? load(runtime, entry, options) : std::nullopt) {
     runtime.build_counts.from_cache += 1;
     return *program;

@@ -28,7 +28,7 @@ std::size_t first_factor(std::size_t radix) {
 void define_stage(compute::Source& source, std::size_t stage, std::size_t radix, std::size_t span,
                   std::size_t stride, std::size_t twiddles) {
   std::string cosines, sines;
-  for (std::size_t r = 0; r < radix; ++r) {
+  for (std::size_t r = 0; r < radix && radix <= largest_butterfly; ++r) {
     cosines += fmt::format("{:.17e},", root_of_unity(r, radix).first);
     sines += fmt::format("{:.17e},", root_of_unity(r, radix).second);
   }
@@ -85,7 +85,7 @@ compute::Source axis_source(std::string name, const Layout& layout, int axis) {
   source.define("AXIS", axis).define("STRIDED", axis > 0).define("FUSED", own.fused());
   source.define("LENGTH", own.length).define("COSINE", own.cosine).define("POSITIONS", own.positions());
   source.define("LINES", own.lines).define("THREADS", own.threads).define("BATCH", own.batch);
-  source.define("LOCAL_SIZE", own.group_size).define("TWIDDLE_RUN", layout.twiddle_run);
+  source.define("PRIME_WIDTH", prime_width).define("LOCAL_SIZE", own.group_size).define("TWIDDLE_RUN", layout.twiddle_run);
   source.define("READ_AHEAD", std::clamp<std::size_t>(own.slots() / 2 / own.threads, 1, layout.read_ahead));
   if (own.fused()) {
     define_stages(source, own);
@@ -95,7 +95,7 @@ compute::Source axis_source(std::string name, const Layout& layout, int axis) {
   }
   source.include("fft/complex.cl").include("fft/line.cl").include("fft/pairs.cl");
   for (std::size_t stage = 0; stage < own.radices.size(); ++stage) {
-    source.define("STAGE", stage).include("fft/stage.cl");
+    source.define("STAGE", stage).include(own.radices[stage] > largest_butterfly ? "fft/prime_stage.cl" : "fft/stage.cl");
   }
   source.include("fft/transform.cl");
   return source;
@@ -103,7 +103,8 @@ compute::Source axis_source(std::string name, const Layout& layout, int axis) {
 
 std::vector<double> root_table(const Axis& axis) {
   std::vector<double> table;
-  // The cosine transform's rotations come first, and then each stage's twiddle factors.
+  // The cosine transform's rotations come first, and then each stage's twiddle factors, or a
+  // direct sum's roots.
   for (std::size_t m = 0; m < axis.slots() / 2; ++m) {
     const auto [cosine, sine] = root_of_unity(m, 4 * axis.length);
     table.insert(table.end(), {cosine, -sine});
@@ -111,9 +112,10 @@ std::vector<double> root_table(const Axis& axis) {
   std::size_t span = axis.length;
   for (const std::size_t radix : axis.radices) {
     span /= radix;
-    for (std::size_t r = 1; r < radix; ++r) {
+    const bool is_direct = radix > largest_butterfly;
+    for (std::size_t r = is_direct ? 0 : 1; r < radix; ++r) {
       for (std::size_t j = 0; j < span; ++j) {
-        const auto [cosine, sine] = root_of_unity(r * j, radix * span);
+        const auto [cosine, sine] = root_of_unity(is_direct ? r : r * j, radix * span);
         table.insert(table.end(), {cosine, sine});
       }
     }

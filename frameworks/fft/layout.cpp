@@ -9,10 +9,9 @@
 namespace fieldwalk::fft {
 namespace {
 
-constexpr std::array<std::size_t, 20> butterflies = {31, 29, 25, 23, 20, 19, 17, 16, 15, 13,
-                                                     12, 11, 10, 9,  8,  7,  6,  5,  4,  3};
+constexpr std::array<std::size_t, 16> butterflies = {20, 19, 17, 16, 15, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3};
 
-bool is_prime(std::size_t radix) { return radix <= 5 ? radix != 4 : std::gcd(radix, 30) == 1 && radix != 25; }
+bool is_prime(std::size_t radix) { return radix <= 5 ? radix != 4 : std::gcd(radix, 30) == 1; }
 
 std::size_t round_up(std::size_t count, std::size_t unit) { return (count + unit - 1) / unit * unit; }
 
@@ -66,29 +65,38 @@ void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuni
   const std::size_t largest_group = std::min<std::size_t>(given.device.largest_group, 512);
   std::size_t threads = 1, batch = 1;
   if (gpu) {
-    threads = axis.length / (axis.radices[0] > 16 ? axis.radices.back() : axis.radices[0]);
+    const std::size_t last = axis.radices.back();
+    threads = last > largest_butterfly ? axis.length / last * (last / 2 / prime_width + 1) : axis.length / axis.radices[0];
+    // Short lines on a small grid get a work-item for each pair of modes.
+    if (small && axis.length > 1) threads = std::max(threads, std::min<std::size_t>(round_up(axis.slots() / 2, 32), 128));
+    if (small) threads = std::min(threads, std::max(axis.slots() / 2, std::size_t{1}));
     while (threads > largest_group) threads = (threads + 1) / 2;
-    // Fill a few warps, and across a strided axis a cache line, while leaving work-groups for the whole
-    // device.
-    const auto wants_more = [&] {
-      return threads * batch < 128 || (given.strided && batch < 8 && threads * batch < 256);
-    };
+    // Fill a few warps, and across a strided axis a cache line, while leaving work-groups for the whole device.
+    const auto wants_more = [&] { return threads * batch < 128 || (given.strided && batch < 8 && threads * batch < 256); };
     const auto has_room = [&] {
       return 2 * batch * axis.positions() <= given.local_lanes && 2 * batch * threads <= largest_group &&
-             given.lines >= 2 * batch * std::min(given.device.compute_units, threads * batch);
+             2 * given.lines >= 3 * batch * std::min(given.device.compute_units, threads * batch);
     };
     while (wants_more() && has_room()) batch *= 2;
   }
   axis.threads = chosen(tuning.threads, threads);
   axis.batch = chosen(tuning.batch, batch);
   axis.group_size = axis.threads * axis.batch;
-  axis.registers = chosen(tuning.registers, gpu && axis.radices[0] > 8 && axis.radices[0] <= 16 ? 128 : 0);
+  axis.registers = chosen(tuning.registers, gpu && axis.radices[0] > 8 ? 128 : 0);
 }
 
 }  // namespace
 
 std::vector<std::size_t> choose_radices(std::size_t length, std::size_t largest) {
-  return best_radices(length, largest, butterflies.front());
+  std::size_t rough = length;
+  for (std::size_t factor = 2; factor <= largest_butterfly; ++factor) {
+    while (rough % factor == 0) rough /= factor;
+  }
+  // No product of two such factors is as small as `largest_prime`.
+  if (rough > largest_prime) return {};
+  std::vector<std::size_t> radices = best_radices(length / rough, largest, largest_butterfly);
+  if (rough > 1) radices.push_back(rough);
+  return radices;
 }
 
 std::vector<std::size_t> Axis::strides() const {
@@ -139,8 +147,8 @@ Layout::Layout(const compute::DeviceInfo& device, Precision precision, const Sha
 
   // Square tiles let rows and columns both read whole sectors; a batch of columns can read across rows
   // instead.
-  const bool tiled = !device.is_gpu || (dimensions == 2 && axes[1].batch < 4);
-  tile_x = chosen(tuning.tile_x, lanes);
+  const bool tiled = !device.is_gpu || (dimensions == 2 && axes[1].batch < 4 && nx * ny > (1U << 21));
+  tile_x = chosen(tuning.tile_x, device.is_gpu && tiled ? 4 * lanes : lanes);
   tile_y = chosen(tuning.tile_y, tiled ? lanes : 1);
   const std::size_t column_batch = std::max(axes[1].batch, dimensions == 3 ? axes[2].batch : 1);
   padded_x = round_up(axes[0].slots(), std::max(tile_x, lanes * column_batch));
@@ -151,7 +159,7 @@ Layout::Layout(const compute::DeviceInfo& device, Precision precision, const Sha
   axes[1].lines = padded_x / lanes * nz;
   axes[2].lines = padded_x / lanes * axes[1].slots();
   read_ahead = chosen(tuning.read_ahead, device.is_gpu ? 4 : 1);
-  twiddle_run = chosen(tuning.twiddle_run, device.is_gpu ? 4 : 1);
+  twiddle_run = chosen(tuning.twiddle_run, !device.is_gpu ? 1 : precision == Precision::Double ? 16 : 4);
 }
 
 }  // namespace fieldwalk::fft

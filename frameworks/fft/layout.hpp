@@ -33,6 +33,11 @@ struct Tuning {
   std::size_t local_bytes = 0;  ///< That a work-group may use. With 1, VkFFT does every transform.
 };
 
+/// Larger radices are primes that kernels/fft/prime_stage.cl sums directly, `prime_width` results at a time.
+constexpr std::size_t largest_butterfly = 20;
+constexpr std::size_t largest_prime = 401;
+constexpr std::size_t prime_width = 4;
+
 /// How the lines along one axis are transformed.
 struct Axis {
   std::size_t length = 1;
@@ -82,7 +87,7 @@ struct Layout {
 };
 
 /// The fewest radices, none above `largest` unless it is prime, whose product is `length`, largest first.
-/// None if a prime factor is too large for a butterfly.
+/// One prime above `largest_butterfly` may follow them. None if that is not enough.
 std::vector<std::size_t> choose_radices(std::size_t length, std::size_t largest);
 
 }  // namespace fieldwalk::fft

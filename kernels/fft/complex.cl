@@ -10,6 +10,12 @@ typedef HALF_OF(REAL) part;
 typedef JOIN(REAL, 2) root;  // a complex number that all lanes share
 
 #define UNROLL _Pragma("unroll")
+// A CPU gains nothing from a second copy of a long body, and compiles it slowly.
+#if IS_GPU
+#define UNROLL_ON_GPU UNROLL
+#else
+#define UNROLL_ON_GPU _Pragma("unroll 1")
+#endif
 #define ROOT_HALF ((real)0.70710678118654752440)
 
 INLINE lane times_i(lane v) { return (lane)(-v.hi, v.lo); }

@@ -6,9 +6,9 @@
       __global wide *restrict partials, __global lane *restrict state, __global lane *restrict trial, \
       __global lane *restrict first, __global lane *restrict second, __global lane *restrict third,   \
       __global const lane *restrict extra
-#define COLUMNS_ARGUMENTS                                                                                 \
-  work, plain_lines, roots, roots_again, control, gate, parts, constants, axes, partials, state, trial, first, second, \
-      third, extra
+#define COLUMNS_ARGUMENTS                                                                               \
+  work, plain_lines, roots, roots_again, control, gate, parts, constants, axes, partials, state, trial, \
+      first, second, third, extra
 
 INLINE bool is_exponential(int stage) { return stage >= STAGE_SECOND && stage <= STAGE_ESTIMATE; }
 
@@ -47,17 +47,10 @@ INLINE void update_modes(int stage, int after, Modes modes, lane fields[FIELDS],
   UNROLL for (int c = 0; c < CHANNELS; ++c) channels[c] = inputs[c];
 }
 
-// Starts this work-group's part of a register on its way to the cache, so that it arrives during the
-// forward transform.
-INLINE void prefetch_register(__global const lane* values, Place place) {
-#if PREFETCH_WITH_PTX
-  enum { CACHE_LINE = 128 / sizeof(lane) };
-  values += register_index(place.line / BATCH * BATCH, 0, 0);
-  for (uint i = get_local_id(0) * CACHE_LINE; i < 2 * PAIRS * BATCH; i += GROUP_SIZE * CACHE_LINE) {
-    UNROLL for (int f = 0; f < FIELDS;
-                ++f) __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(values + f * REGISTER_LANES + i));
+INLINE void read_fields(__global const lane* from, Place place, uint m, lane fields[2][FIELDS]) {
+  UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) {
+    fields[s][f] = from[register_index(place.line, min(m, PAIRS - 1u), s) + f * REGISTER_LANES];
   }
-#endif
 }
 
 INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, int stage, int after) {
@@ -68,16 +61,18 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
              turned_inputs = passes[after].turned_inputs[AXIS];
   __global const lane* fields_from = stage == STAGE_PRODUCT ? second : trial;
   LINE_SPACE lane* line = LINES_IN + line_start(place);
-  prefetch_register(fields_from, place);
+  // On a GPU, each pair of modes is asked for while the one before is worked on.
+  lane coming[2][FIELDS];
+  if (IS_GPU) read_fields(fields_from, place, place.thread, coming);
   if (HAS_PART(READ_PART)) read_cells(line, work, roots, place, outputs);
 
   tally tallies[FIELDS * FIELD_TALLIES];
   UNROLL for (int t = 0; t < FIELDS * FIELD_TALLIES; ++t) tallies[t] = 0;
   if (HAS_PART(WORK_PART)) SHARE(m, PAIRS, place.thread) {
       lane fields[2][FIELDS], channels[2][CHANNELS];
-      UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) {
-        fields[s][f] = fields_from[register_index(place.line, m, s) + f * REGISTER_LANES];
-      }
+      if (!IS_GPU) read_fields(fields_from, place, m, coming);
+    UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) fields[s][f] = coming[s][f];
+    if (IS_GPU && m + THREADS < PAIRS) read_fields(fields_from, place, m + THREADS, coming);
       UNROLL for (int c = 0; c < CHANNELS; ++c) {
         Pair pair = {(lane)0, (lane)0};
         if (c < outputs) pair = read_pair(line + c * CHANNEL_STRIDE, roots, m, turned_outputs >> c & 1);
@@ -85,7 +80,7 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
         channels[1][c] = pair.second;
       }
       UNROLL_ON_GPU for (int s = 0; s < 2; ++s) {
-      const Modes modes = {wave_at(axes, place.line, 2 * m + s),
+        const Modes modes = {wave_at(axes, place.line, 2 * m + s),
                              register_index(place.line, m, s),
                              constants,
                              control,

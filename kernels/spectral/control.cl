@@ -3,6 +3,7 @@
 #include "spectral/names.cl"
 
 // TEAM work-items add up one tally's partial results.
+#define GROWTH 1.5f
 #define TEAMS (LOCAL_SIZE / TEAM)
 #define CONTROL_KERNEL __kernel __attribute__((reqd_work_group_size(LOCAL_SIZE, 1, 1))) void
 
@@ -50,21 +51,27 @@ INLINE wide scale_of(__local const wide* control, __local const wide* sums, wide
   return fmax(fmax(sqrt(sums[VARYING_SQUARES]), rounding), fmax((wide)1e-2 * size, (wide)1e-3 * peak));
 }
 
+// An exponential step's error for one field, in tolerances.
+INLINE wide exponential_error(__local const wide* control, __local const wide* sums, wide allowed) {
+  const wide embedded = sqrt(sums[ERROR_SQUARES]), slope = sqrt(sums[METHOD_TALLY]), bend = sqrt(sums[METHOD_TALLY + 1]);
+  // The third difference of the forcing, extrapolated from the first and the second.
+  const wide forcing = bend > 0 ? (wide)0.1 * bend * bend / (slope + bend) : 0;
+  // L damps the slow motion of an interface although the equation does not, so a long step lags, with a small
+  // estimate. The estimate must also be small beside the step's own motion, unless it is small undamped too.
+  const wide above_rounding = embedded - 4 * control[EPSILON] * sqrt(sums[SQUARES]);
+  const wide lag = above_rounding > 0 ? above_rounding / (4 * sqrt(control[TOLERANCE] * sums[METHOD_TALLY + 2])) : 0;
+  return fmax(fmax(embedded, forcing) / allowed, fmin(lag, sqrt(sums[METHOD_TALLY + 3]) / allowed));
+}
+
 // The largest error of any field, in tolerances.
 INLINE wide error_of(__local const wide* control, Counts counts, __local const wide* sums, int judging) {
   wide worst = 0;
   for (int f = 0; f < counts.fields; ++f, sums += FIELD_TALLIES) {
-    wide error = sqrt(sums[ERROR_SQUARES]);
-    if (judging == JUDGE_EXPONENTIAL && sums[METHOD_TALLY + 1] > 0) {
-      // The third difference of the forcing, extrapolated from the first and the second.
-      error = fmax(error, (wide)0.1 * sums[METHOD_TALLY + 1] /
-                              (sqrt(sums[METHOD_TALLY]) + sqrt(sums[METHOD_TALLY + 1])));
-    }
     const wide peak = control[counts.peaks + f];
+    const wide allowed = control[TOLERANCE] * fmax(control[counts.scales + f], scale_of(control, sums, peak));
     // A field that leaves zero has no scale yet; it may do so in a short step.
-    if (error == 0 || (peak == 0 && control[STEP] <= (wide)1e-6 * control[LONGEST])) continue;
-    worst = fmax(worst, error / (control[TOLERANCE] *
-                                 fmax(control[counts.scales + f], scale_of(control, sums, peak))));
+    if (allowed == 0 || (peak == 0 && control[STEP] <= (wide)1e-6 * control[LONGEST])) continue;
+    worst = fmax(worst, judging == JUDGE_IMPLICIT ? sqrt(sums[ERROR_SQUARES]) / allowed : exponential_error(control, sums, allowed));
   }
   return worst;
 }
@@ -89,15 +96,15 @@ INLINE int verdict_on(__local const wide* control, Counts counts, __local const 
   return GOOD;
 }
 
-// Gustafsson's PI controller for an estimate of order 4. A multistep method must lengthen its steps slowly.
+// Gustafsson's PI controller. A multistep method must lengthen its steps slowly.
 INLINE wide next_step(__local const wide* control, int verdict, wide error, int judging) {
-  const float target = 0.6f, now = fmax((float)error, 1e-8f) / target;
-  if (verdict == INACCURATE) return control[STEP] * clamp(0.9f * pow(now, -0.25f), 0.1f, 0.9f);
+  const float order = judging == JUDGE_IMPLICIT ? HISTORY + 1 : 4, target = 0.6f, now = fmax((float)error, 1e-8f) / target;
+  if (verdict == INACCURATE) return control[STEP] * clamp(0.9f * pow(now, -1 / order), 0.1f, 0.9f);
   if (verdict != GOOD) return control[STEP] * (verdict == NOT_FINITE ? (wide)0.25 : (wide)0.5);
-  const float growth = judging == JUDGE_IMPLICIT ? 1.5f : 5,
+  const float growth = judging == JUDGE_IMPLICIT ? GROWTH : 5,
               before = fmax((float)control[LAST_ERROR], 1e-3f) / target;
   const float factor =
-      control[FIXED] != 0 ? growth : clamp(pow(now, -0.2f) * pow(before, 0.06f), 0.2f, growth);
+      control[FIXED] != 0 ? growth : clamp(pow(now, -0.8f / order) * pow(before, 0.24f / order), 0.2f, growth);
   // A step that was cut short to land on a time says nothing against the one proposed.
   if (judging == JUDGE_EXPONENTIAL && factor > 1) return fmax(control[STEP] * factor, control[PROPOSED]);
   return control[STEP] * factor;
@@ -164,9 +171,9 @@ INLINE void decide(__local wide* control, Counts counts, __local const wide* tot
 
 // Accepts or rejects the trial solution, logs it, and chooses the next step.
 CONTROL_KERNEL judge(__global wide* block, Counts counts, __global const wide* row_partials,
-                     __global const wide* column_partials, __global const wide* probe_partials, int judging) {
+                     __global const wide* column_partials, __global const wide* probe_partials, int judging, int gate) {
   __local wide scratch[LOCAL_SIZE], totals[MOST_TOTALS], control[MOST_CONTROLS];
-  if (block[ACTIVE] == 0) return;
+  if (block[gate] == 0) return;
   for (int i = get_local_id(0); i < counts.log; i += LOCAL_SIZE) control[i] = block[i];
   const Partials rows = {row_partials, 1 + counts.integrals, counts.row_groups};
   const Partials columns = {column_partials, counts.fields * FIELD_TALLIES, counts.column_groups};
@@ -184,12 +191,20 @@ INLINE void begin_gradients(__local wide* control, Counts counts, __local const 
     if (allowed != 0) squares += sums[METHOD_TALLY] / allowed / allowed;
     residual += sums[METHOD_TALLY + 1];
   }
-  control[NEWTON_NORM] = sqrt(squares);
+  const wide norm = sqrt(squares), before = control[NEWTON_NORM];
+  control[NEWTON_NORM] = norm;
   control[FIRST_RESIDUAL] = residual;
   control[ALPHA] = control[BETA] = control[GAIN_SO_FAR] = 0;
   control[DIRECTION_GAIN] = 1;
   if (!isfinite(residual + squares)) control[VERDICT] = NOT_FINITE;
-  control[ITERATING] = control[VERDICT] == GOOD && residual > 0;
+  // Rounding leaves a residual too, which no correction removes.
+  const bool corrected = control[CORRECTIONS] > 0, stalled = norm > before / 2;
+  const bool converged = corrected && norm * (stalled ? 1 : fmax(control[GAIN], (wide)1)) < (wide)0.5;
+  if (corrected && !converged && (control[CORRECTIONS] == 6 || norm > 2 * before)) control[VERDICT] = NO_CONVERGENCE;
+  control[CORRECTIONS] += 1;
+  control[SOLVED] = converged || control[VERDICT] != GOOD;
+  control[ITERATING] = control[SOLVED] == 0 && residual > 0;
+  control[CORRECTING] = control[SOLVED] == 0 && control[ITERATING] == 0;
 }
 
 // The slowest modes, the motions of interfaces, leave the smallest residuals. The iteration's polynomial at
@@ -202,7 +217,8 @@ INLINE void continue_gradients(__local wide* control, Counts counts, __local con
   control[ITERATIONS] += 1;
   if (!(dots[0] > 0)) {
     control[VERDICT] = isfinite(dots[0]) ? NEGATIVE_CURVATURE : NOT_FINITE;
-    control[ALPHA] = control[ITERATING] = 0;
+    control[ITERATING] = 0;
+    control[SOLVED] = 1;
     return;
   }
   const wide alpha = dots[1] / dots[0],
@@ -213,8 +229,9 @@ INLINE void continue_gradients(__local wide* control, Counts counts, __local con
   control[DIRECTION_GAIN] = 1 + next / dots[1] * control[DIRECTION_GAIN];
   const wide gain = fmax(control[GAIN], control[GAIN_SO_FAR]),
              reduction = sqrt(next / control[FIRST_RESIDUAL]);
-  if (gain * control[NEWTON_NORM] * reduction < (wide)0.2 || reduction < (wide)1e-4) {
+  if (gain * control[NEWTON_NORM] * reduction < (wide)0.2 || reduction < (wide)1e-4 || control[ITERATIONS] > 1000) {
     control[ITERATING] = 0;
+    control[CORRECTING] = 1;
     control[GAIN] = fmax(control[GAIN_SO_FAR], (wide)0.8 * control[GAIN]);
   }
 }

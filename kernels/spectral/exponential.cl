@@ -64,6 +64,10 @@ INLINE lane exponential_stage(int stage, Modes modes, int field, lane trial, lan
     const lane slope = middle_weight * fourth, bend = middle_weight * (fourth - second);
     tallies[METHOD_TALLY] += sum_of(slope * slope);
     tallies[METHOD_TALLY + 1] += sum_of(bend * bend);
+    // The step itself, and the error if L damped none of it.
+    const lane moved = trial - u, undamped = h * (change - fourth) * (real)(1.0 / 6);
+    tallies[METHOD_TALLY + 2] += sum_of(moved * moved);
+    tallies[METHOD_TALLY + 3] += sum_of(undamped * undamped);
     return trial;
   }
   if (stage == STAGE_THIRD) {

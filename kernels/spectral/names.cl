@@ -26,18 +26,18 @@ enum { READ_PART, WORK_PART, WRITE_PART };
 // the top third's, times the rate at which L damps it.
 enum { TOP_POWER, TOP_THERMAL, MIDDLE_POWER, MIDDLE_THERMAL, VARYING_POWER, TOP_DAMPING, SPECTRUM_TALLIES };
 
-// What a stage adds up for each field; the last two are the method's own.
+// What a stage adds up for each field; the last four are the method's own.
 enum {
   ERROR_SQUARES,
   SQUARES,
   VARYING_SQUARES,
   GRADIENT_ENERGY,
   METHOD_TALLY,
-  FIELD_TALLIES = METHOD_TALLY + 2
+  FIELD_TALLIES = METHOD_TALLY + 4
 };
 
 // The earlier solutions that the implicit method keeps, which is also its order.
-enum { HISTORY = 3 };
+enum { HISTORY = 4 };
 
 // The control block lives on the device, so that many steps are judged without a word from the host. It
 // starts with these numbers. A kernel returns at once if its gate is 0.
@@ -45,6 +45,8 @@ enum Control {
   ALWAYS,     // a gate: 1
   ACTIVE,     // a gate: there are steps to take
   ITERATING,  // a gate: conjugate gradients have not converged
+  CORRECTING,  // a gate: they have, and the correction is still to be made
+  SOLVED,  // a gate: Newton's method has ended
   TIME,
   STEP,      // of the attempt under way
   PROPOSED,  // what it would be if no time had to be landed on
@@ -69,6 +71,7 @@ enum Control {
   ALPHA,
   BETA,
   ITERATIONS,
+  CORRECTIONS,
   NEWTON_NORM,     // of the preconditioned residual, in tolerances
   FIRST_RESIDUAL,  // r . z when conjugate gradients began
   GAIN,            // the true correction is at most this many times the preconditioned residual

@@ -156,7 +156,8 @@ INLINE void run_rows(ROWS_PARAMETERS, __local lane* storage, int pass, bool in_r
   }
   finish_forward(line, roots_again, place, outputs);
 #endif
-  if (HAS_PART(WRITE_PART)) write_series(line, work, roots_again, place, outputs, passes[pass].turned_outputs[0]);
+  if (HAS_PART(WRITE_PART))
+    write_series(line, work, roots_again, place, outputs, passes[pass].turned_outputs[0]);
   if (HAS_PART(WORK_PART)) {
     store_tallies(totals, passes[pass].tallies, passes[pass].maxima, storage,
                   partials + (size_t)passes[pass].first_tally * get_num_groups(0));

@@ -14,22 +14,15 @@ typedef struct {
 
 __constant Pass passes[] = {PASS_TABLE};
 
-// A CPU gains nothing from a second copy of a long body, and compiles it slowly.
-#if IS_GPU
-#define UNROLL_ON_GPU UNROLL
-#else
-#define UNROLL_ON_GPU _Pragma("unroll 1")
-#endif
-
 #define HAS_PART(part) (FUSED || parts == (part))
 
 // The roots come twice, or the compiler would keep one transform's twiddle factors in registers for the next.
 #define AXIS_PARAMETERS                                                                                   \
-  __global lane *restrict work, __global lane *restrict plain_lines, __global const root *restrict roots, __global const root *restrict roots_again, \
-      __global const wide *restrict control, int gate, int parts
+  __global lane *restrict work, __global lane *restrict plain_lines, __global const root *restrict roots, \
+      __global const root *restrict roots_again, __global const wide *restrict control, int gate, int parts
 
 // Local memory holds the lines, and afterwards the tallies.
-#define TALLY_CHUNK 6
+#define TALLY_CHUNK 8
 #define TALLY_STORAGE \
   (LOCAL_SIZE == 1 ? 1 : (TALLY_CHUNK * (LOCAL_SIZE + 1) * sizeof(wide) / sizeof(lane) + 1))
 #define LINE_STORAGE(channels) (FUSED ? (channels)*BATCH * POSITIONS : 0)

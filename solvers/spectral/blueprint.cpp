@@ -53,8 +53,7 @@ compute::Source rows_program(const Blueprint& plan, const Equations& equations) 
   return source;
 }
 
-compute::Source columns_program(const Blueprint& plan, const Problem& problem,
-                                const compute::DeviceInfo& device) {
+compute::Source columns_program(const Blueprint& plan, const Problem& problem) {
   const Equations& equations = problem.equations;
   const fft::Layout& layout = plan.layout;
   std::string special;
@@ -73,8 +72,7 @@ compute::Source columns_program(const Blueprint& plan, const Problem& problem,
   source.define("STIFF_TERMS", equations.stiff_terms).define("NYQUIST_AXES", equations.nyquist_axes);
   source.define("NOISY", equations.noisy).define("HAS_IMPLICIT", problem.may_use_implicit());
   source.define("HAS_EMPTY_SLOTS", has_empty_slots).define("SPECIAL_KERNELS", special);
-  source.define("PREFETCH_WITH_PTX",
-                device.is_nvidia && layout.axes[layout.last_axis()].fused() && problem.prefetch);
+  
   source.append(equations.mode_code).include("spectral/modes.cl").include("spectral/exponential.cl");
   source.include("spectral/implicit.cl").include("spectral/columns.cl").include("spectral/survey.cl");
   return source;
@@ -123,7 +121,7 @@ Blueprint::Blueprint(const compute::DeviceInfo& device, const Problem& problem, 
   // On a CPU a branch costs nothing beside its vectors, and each kernel takes a second to compile.
   if (device.is_gpu) choose_special_kernels(*this, problem);
   programs.push_back(rows_program(*this, equations));
-  programs.push_back(columns_program(*this, problem, device));
+  programs.push_back(columns_program(*this, problem));
   programs.emplace_back("spectral_control", device.wide_precision());
   programs.back()
       .define("LOCAL_SIZE", control_group_size)

@@ -8,7 +8,7 @@ using phase_field::Equations;
 void queue_estimate(Pipeline& pipeline, const Judge& judge, const Equations& equations, Judging judging) {
   pipeline.chain(equations.rate, equations.rate_with_energy, judging == JUDGE_START ? 0 : 1, ACTIVE);
   pipeline.turn({equations.rate.back(), STAGE_ESTIMATE, Equations::NoPass}, ACTIVE);
-  judge.judge(pipeline, judging);
+  judge.judge(pipeline, judging, ACTIVE);
 }
 
 }  // namespace

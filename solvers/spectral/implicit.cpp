@@ -8,9 +8,6 @@ namespace {
 
 using phase_field::Equations;
 
-constexpr int most_corrections = 6;
-constexpr int most_iterations = 500;
-
 /// The predictor extrapolates through the state and the whole history. The corrector sets the slope of the
 /// polynomial through the new solution, the state, and all but the oldest of the history, to the rate.
 void set_coefficients(Judge& judge, const History& history) {
@@ -34,18 +31,18 @@ void set_coefficients(Judge& judge, const History& history) {
   judge[ERROR_CONSTANT] = judge[STEP] / ages[history.oldest];
 }
 
-/// Queues as many iterations as the last solve took, and then a few at a time.
-void solve_for_correction(Pipeline& pipeline, Judge& judge, int jacobian, int expected) {
-  for (int queued = 0; queued < most_iterations; expected = 2 + queued / 4) {
-    for (int i = 0; i < expected; ++i, ++queued) {
-      pipeline.turn({Equations::NoPass, STAGE_DIRECTION, jacobian}, ITERATING);
-      pipeline.pass(jacobian, 1, ITERATING);
-      pipeline.turn({jacobian, STAGE_PRODUCT, Equations::NoPass}, ITERATING);
-      judge.update_gradients(pipeline, ITERATING);
-    }
-    judge.receive();
-    if (judge[ITERATING] == 0) return;
-  }
+void queue_residual(Pipeline& pipeline, const Judge& judge, int pass, Stage stage, Control gate) {
+  pipeline.turn({Equations::NoPass, stage, pass}, gate);
+  pipeline.pass(pass, 1, gate);
+  pipeline.turn({pass, STAGE_RESIDUAL, Equations::NoPass}, gate);
+  judge.update_gradients(pipeline, gate);
+}
+
+void queue_iteration(Pipeline& pipeline, const Judge& judge, int pass) {
+  pipeline.turn({Equations::NoPass, STAGE_DIRECTION, pass}, ITERATING);
+  pipeline.pass(pass, 1, ITERATING);
+  pipeline.turn({pass, STAGE_PRODUCT, Equations::NoPass}, ITERATING);
+  judge.update_gradients(pipeline, ITERATING);
 }
 
 }  // namespace
@@ -64,38 +61,21 @@ std::uint64_t attempt(Pipeline& pipeline, Judge& judge, const Equations& equatio
                       Judging judging) {
   set_coefficients(judge, history);
   judge[VERDICT] = GOOD;
-  judge[ITERATIONS] = 0;
+  judge[ITERATIONS] = judge[CORRECTIONS] = 0;
   judge.send();
-  int residuals = 0;
-  const auto queue_residual = [&](Stage stage) {
-    pipeline.turn({Equations::NoPass, stage, equations.residual}, ALWAYS);
-    pipeline.pass(equations.residual, 1, ALWAYS);
-    pipeline.turn({equations.residual, STAGE_RESIDUAL, Equations::NoPass}, ALWAYS);
-    judge.update_gradients(pipeline, ALWAYS);
-    ++residuals;
-  };
-
-  queue_residual(STAGE_PREDICT);
-  for (int correction = 1;; ++correction) {
-    solve_for_correction(pipeline, judge, equations.jacobian, correction == 1 ? history.last_iterations : 2);
-    if (correction == 1) history.last_iterations = std::max(1, static_cast<int>(judge[ITERATIONS]));
-    if (judge.verdict() != GOOD) break;
-    const double before = judge[NEWTON_NORM];
-    queue_residual(STAGE_CORRECT);
+  queue_residual(pipeline, judge, equations.residual, STAGE_PREDICT, ALWAYS);
+  // The device skips what it is not ready for, so a step that is like the last needs one look from the host.
+  int iterations = history.expected_iterations;
+  do {
+    for (int i = 0; i < iterations; ++i) queue_iteration(pipeline, judge, equations.jacobian);
+    queue_residual(pipeline, judge, equations.residual, STAGE_CORRECT, CORRECTING);
+    judge.judge(pipeline, judging, SOLVED);
     judge.receive();
-    // Rounding leaves a residual too, which no correction removes.
-    const double norm = judge[NEWTON_NORM];
-    const bool stalled = norm > before / 2;
-    if (judge.verdict() != GOOD || norm * std::max(judge[GAIN], 1.0) < 0.5 || (stalled && norm < 0.5)) break;
-    if (correction == most_corrections || norm > 2 * before) {
-      judge[VERDICT] = NO_CONVERGENCE;
-      judge.send();
-      break;
-    }
-  }
-  judge.judge(pipeline, judging);
-  judge.receive();
-  return residuals + static_cast<std::uint64_t>(judge[ITERATIONS]);
+    iterations = 2 + static_cast<int>(judge[ITERATIONS]) / 4;
+  } while (judge[SOLVED] == 0);
+  const double per_correction = judge[ITERATIONS] / std::max(judge[CORRECTIONS] - 1, 1.0);
+  history.expected_iterations = std::clamp(static_cast<int>(std::ceil(per_correction)), 1, 100);
+  return static_cast<std::uint64_t>(judge[CORRECTIONS] + judge[ITERATIONS]);
 }
 
 }  // namespace fieldwalk::spectral::implicit

@@ -13,7 +13,7 @@ struct History {
   std::array<double, HISTORY> times = {};
   int oldest = 0;  ///< The place that the next one takes.
   int count = 0;
-  int last_iterations = 4;  ///< Of conjugate gradients: how many to queue before looking.
+  int expected_iterations = 4;  ///< Of conjugate gradients: how many to queue before looking.
 
   bool is_full() const { return count == HISTORY; }
   /// Copies the state over the oldest solution.

@@ -47,11 +47,11 @@ std::span<const double> Judge::row(std::size_t index) const {
   return std::span(received_).subspan(copy_.size() + index * row_width(), row_width());
 }
 
-void Judge::judge(Pipeline& pipeline, Judging judging) const {
-  pipeline.probe(ACTIVE);
-  pipeline.survey(integrals_, judging == JUDGE_START ? 0 : 1, ACTIVE);
+void Judge::judge(Pipeline& pipeline, Judging judging, Control gate) const {
+  pipeline.probe(gate);
+  pipeline.survey(integrals_, judging == JUDGE_START ? 0 : 1, gate);
   judge_(launch_, block_, counts_, pipeline.row_partials(), pipeline.column_partials(),
-         pipeline.probe_partials(), int{judging});
+         pipeline.probe_partials(), int{judging}, int{gate});
 }
 
 void Judge::update_gradients(const Pipeline& pipeline, Control gate) const {

@@ -31,7 +31,7 @@ class Judge {
   std::span<const double> row(std::size_t index) const;
 
   /// Queues the probes and integrals of the trial solution, and the verdict on it.
-  void judge(Pipeline& pipeline, Judging judging) const;
+  void judge(Pipeline& pipeline, Judging judging, Control gate) const;
   /// Queues the scalars of conjugate gradients: after a product if `gate` is ITERATING, else after a
   /// residual.
   void update_gradients(const Pipeline& pipeline, Control gate) const;

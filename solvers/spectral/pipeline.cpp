@@ -106,7 +106,8 @@ compute::Kernel Pipeline::axis_kernel(const compute::Program& program, const std
                                       int axis) const {
   compute::Kernel kernel = program.kernel(name);
   unsigned index = 0;
-  for (const auto* buffer : {&work_, &plain_lines_, &roots_[axis], &roots_[axis], &control_}) kernel.set(index++, *buffer);
+  for (const auto* buffer : {&work_, &plain_lines_, &roots_[axis], &roots_[axis], &control_})
+    kernel.set(index++, *buffer);
   kernel.set(PartsArgument, 0);
   return kernel;
 }

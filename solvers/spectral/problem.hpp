@@ -43,7 +43,6 @@ struct Problem {
   std::uint64_t seed = 0;
 
   fft::Tuning tuning;
-  bool prefetch = true;
   /// The stages that get kernels of their own on a GPU. Absent: those of the methods in use.
   std::vector<Stage> special_stages;
 

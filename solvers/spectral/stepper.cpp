@@ -19,7 +19,7 @@ double epsilon_of(Precision precision) {
 /// A constant for a coefficient between `least` and `greatest`. From half the greatest up, what is left to
 /// the explicit side cannot outweigh it, and the exponential method is stable at any step.
 double stabilizer(double least, double greatest) {
-  if (getenv("FW_S") && greatest > 0) return atof(getenv("FW_S")) * greatest; // TEMP
+  if (getenv("FW_S") && greatest > 0) return atof(getenv("FW_S")) * greatest;  // TEMP
   return greatest < 0 ? greatest : (greatest + std::max(least, 0.0)) / 2;
 }
 
@@ -211,7 +211,7 @@ void Stepper::advance(double stop) {
   if (seeding) {
     take_seed_step();
   } else if (wants_implicit()) {
-    take_implicit_steps(std::min<std::size_t>(largest_batch_, 6));
+    take_implicit_steps(std::min<std::size_t>(largest_batch_, 12));
   } else {
     history_.count = 0;
     take_exponential_steps(attempts_to_queue());

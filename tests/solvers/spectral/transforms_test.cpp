@@ -106,7 +106,7 @@ TEST_P(Transforms, AgreeWithVkFftAndWithTheDefinition) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Shapes, Transforms,
-                         testing::Values(Case{"ThreeAxes", {3, {35, 24, 11}}, {true, false, true}}),
+                         testing::Values(Case{"ThreeAxes", {3, {35, 46, 12}}, {true, false, true}}),
                          [](const auto& info) { return info.param.name; });
 
 // Each shape takes seconds to compile on a CPU: --gtest_also_run_disabled_tests runs these.
@@ -115,18 +115,18 @@ INSTANTIATE_TEST_SUITE_P(DISABLED_MoreShapes, Transforms,
                                          Case{"Tiny", {2, {2, 1, 1}}, {false, true, false}},
                                          Case{"PowersOfTwo", {2, {1024, 512, 1}}, {false, true, false}},
                                          Case{"Composite", {2, {1000, 540, 1}}, {true, false, false}},
-                                         Case{"Primes", {3, {13, 17, 33}}, {false, true, false}}),
+                                         Case{"Primes", {3, {13, 101, 33}}, {false, true, false}}),
                          [](const auto& info) { return info.param.name; });
 
 TEST(Radices, MultiplyToTheLength) {
   for (std::size_t length = 1; length <= 5000; ++length) {
     std::size_t rough = length;
-    for (std::size_t factor = 2; factor <= 31; ++factor) {
+    for (std::size_t factor = 2; factor < 20; ++factor) {
       while (rough % factor == 0) rough /= factor;
     }
     const std::vector<std::size_t> radices = fft::choose_radices(length, 16);
-    ASSERT_EQ(radices.empty(), rough != 1) << length;
-    if (rough != 1) continue;
+    ASSERT_EQ(radices.empty(), rough > fft::largest_prime) << length;
+    if (radices.empty()) continue;
     ASSERT_EQ(std::reduce(radices.begin(), radices.end(), 1UL, std::multiplies()), length);
   }
 }

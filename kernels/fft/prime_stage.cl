@@ -1,0 +1,49 @@
+// A last stage whose radix is a prime too large for registers, summed directly. A task works out PRIME_WIDTH
+// pairs of results, k and RADIX - k, of one butterfly, and holds them until all tasks have read their inputs.
+
+#define RADIX JOIN(RADIX_, STAGE)
+#define BUTTERFLIES (LENGTH / RADIX)
+#define TASKS (BUTTERFLIES * (RADIX / 2 / PRIME_WIDTH + 1))
+#define TURNS ((TASKS + THREADS - 1) / THREADS)
+
+INLINE void JOIN(stage_, STAGE)(LINE_SPACE lane* line, __global const root* restrict roots, uint thread, bool forward) {
+  roots += JOIN(TWIDDLES_, STAGE);
+  lane even[TURNS][PRIME_WIDTH], odd[TURNS][PRIME_WIDTH];
+  UNROLL_ON_GPU for (uint turn = 0; turn < TURNS; ++turn) {
+    const uint task = min(thread + turn * THREADS, TASKS - 1u), first_k = task / BUTTERFLIES * PRIME_WIDTH;
+    LINE_SPACE const lane* values = line + cell_position(task % BUTTERFLIES * RADIX);
+    lane evens[PRIME_WIDTH], odds[PRIME_WIDTH];
+    uint powers[PRIME_WIDTH];
+    UNROLL for (int w = 0; w < PRIME_WIDTH; ++w) {
+      evens[w] = values[0];
+      odds[w] = 0;
+      powers[w] = 0;
+    }
+    _Pragma("unroll 2") for (uint r = 1; r <= RADIX / 2; ++r) {
+      const lane low = values[r * POSITION_STRIDE], high = values[(RADIX - r) * POSITION_STRIDE];
+      UNROLL for (int w = 0; w < PRIME_WIDTH; ++w) {
+        powers[w] = min(powers[w] + first_k + w, powers[w] + first_k + w - RADIX);
+        const root factor = roots[powers[w]];
+        evens[w] += factor.x * (low + high);
+        odds[w] += factor.y * (low - high);
+      }
+    }
+    UNROLL for (int w = 0; w < PRIME_WIDTH; ++w) {
+      even[turn][w] = evens[w];
+      odd[turn][w] = times_i(forward ? odds[w] : -odds[w]);
+    }
+  }
+  SYNCHRONIZE();
+  UNROLL_ON_GPU for (uint turn = 0; turn < TURNS; ++turn) {
+    const uint task = thread + turn * THREADS;
+    LINE_SPACE lane* values = line + cell_position(task % BUTTERFLIES * RADIX);
+    UNROLL for (int w = 0; w < PRIME_WIDTH; ++w) {
+      const uint k = task / BUTTERFLIES * PRIME_WIDTH + w;
+      if (k <= RADIX / 2) values[k * POSITION_STRIDE] = even[turn][w] + odd[turn][w];
+      if (k <= RADIX / 2 && k > 0) values[(RADIX - k) * POSITION_STRIDE] = even[turn][w] - odd[turn][w];
+    }
+  }
+}
+
+#undef RADIX
+#undef STAGE
