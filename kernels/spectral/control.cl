@@ -57,10 +57,12 @@ INLINE wide exponential_error(__local const wide* control, __local const wide* s
   // The third difference of the forcing, extrapolated from the first and the second.
   const wide forcing = bend > 0 ? (wide)0.1 * bend * bend / (slope + bend) : 0;
   // L damps the slow motion of an interface although the equation does not, so a long step lags, with a small
-  // estimate. The estimate must also be small beside the step's own motion, unless it is small undamped too.
+  // estimate. The estimate must also be small beside the step's own motion, unless it is small even undamped
+  // and added up over the longest step.
   const wide above_rounding = embedded - 4 * control[EPSILON] * sqrt(sums[SQUARES]);
   const wide lag = above_rounding > 0 ? above_rounding / (4 * sqrt(control[TOLERANCE] * sums[METHOD_TALLY + 2])) : 0;
-  return fmax(fmax(embedded, forcing) / allowed, fmin(lag, sqrt(sums[METHOD_TALLY + 3]) / allowed));
+  const wide undamped = sqrt(sums[METHOD_TALLY + 3]) * control[LONGEST] / control[STEP];
+  return fmax(fmax(embedded, forcing) / allowed, fmin(lag, undamped / allowed));
 }
 
 // The largest error of any field, in tolerances.
@@ -147,6 +149,9 @@ INLINE void decide(__local wide* control, Counts counts, __local const wide* tot
     control[ATTEMPTS] += 1;
     if (verdict != CROSSED) control[PROPOSED] = next_step(control, verdict, error, judging);
     if (verdict == GOOD) control[LAST_ERROR] = error;
+    if (verdict != GOOD && verdict != CROSSED) control[LAST_FAULT] = verdict;
+    const wide strictest = control[TOLERANCE] / (1000 * control[EPSILON]);
+    control[STRICTNESS] = fmin(verdict == ENERGY_ROSE ? 10 * (control[STRICTNESS] + 1) : (wide)0.9 * control[STRICTNESS], strictest);
     if (verdict == GOOD)
       control[ENERGY_RISES] += control[DISSIPATIVE] * (energy > control[ENERGY] + control[ENERGY_ROUNDING]);
   }
@@ -191,7 +196,7 @@ INLINE void begin_gradients(__local wide* control, Counts counts, __local const 
     if (allowed != 0) squares += sums[METHOD_TALLY] / allowed / allowed;
     residual += sums[METHOD_TALLY + 1];
   }
-  const wide norm = sqrt(squares), before = control[NEWTON_NORM];
+  const wide norm = sqrt(squares) * (1 + control[STRICTNESS]), before = control[NEWTON_NORM];
   control[NEWTON_NORM] = norm;
   control[FIRST_RESIDUAL] = residual;
   control[ALPHA] = control[BETA] = control[GAIN_SO_FAR] = 0;

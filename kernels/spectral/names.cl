@@ -56,6 +56,7 @@ enum Control {
   TOLERANCE,
   ACCEPTED,  // 1 if the trial solution is the solution at TIME
   VERDICT,   // on the last attempt
+  LAST_FAULT,  // the verdict on the last one that was rejected
   LAST_ERROR,
   ENERGY,
   ENERGY_ROUNDING,  // how far rounding can move it
@@ -72,6 +73,7 @@ enum Control {
   BETA,
   ITERATIONS,
   CORRECTIONS,
+  STRICTNESS,  // a rise of the energy divides Newton's tolerance by 1 + this, for a while
   NEWTON_NORM,     // of the preconditioned residual, in tolerances
   FIRST_RESIDUAL,  // r . z when conjugate gradients began
   GAIN,            // the true correction is at most this many times the preconditioned residual

@@ -14,7 +14,7 @@ void ResolutionWatch::observe(double time, std::span<const double> tallies, doub
   decay_ += std::max(damping, 0.0) * (time - last_time_);
   last_time_ = time;
   // A rough start is no fault of the grid, as long as the equation is smoothing it.
-  const bool transient = damping > 0 && decay_ < 10 && power <= 4 * first_power_;
+  const bool transient = damping > 0 && decay_ < 14 && power <= 4 * first_power_;
   const double whole = std::max(tallies[VARYING_POWER], scale * scale);
   if (transient || time == 0 || !(whole > 0)) return;
 

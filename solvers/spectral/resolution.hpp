@@ -9,8 +9,8 @@ namespace fieldwalk::spectral {
 class ResolutionWatch {
  public:
   /// Its amplitude, over that of the whole field, above which the grid is marginal, and plainly too coarse.
-  static constexpr double marginal = 2e-3;
-  static constexpr double too_coarse = 4e-2;
+  static constexpr double marginal = 1.5e-4;
+  static constexpr double too_coarse = 1e-2;
 
   /// Takes the tallies of the spectrum kernel. `scale` is what the field's errors are measured against.
   void observe(double time, std::span<const double> tallies, double scale);

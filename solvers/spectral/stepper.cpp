@@ -19,7 +19,6 @@ double epsilon_of(Precision precision) {
 /// A constant for a coefficient between `least` and `greatest`. From half the greatest up, what is left to
 /// the explicit side cannot outweigh it, and the exponential method is stable at any step.
 double stabilizer(double least, double greatest) {
-  if (getenv("FW_S") && greatest > 0) return atof(getenv("FW_S")) * greatest;  // TEMP
   return greatest < 0 ? greatest : (greatest + std::max(least, 0.0)) / 2;
 }
 
@@ -225,7 +224,7 @@ void Stepper::advance(double stop) {
   const double shortest =
       64 * epsilon_of(judge_.block().precision()) * std::max(time(), 1e-12 * judge_[LONGEST]);
   if (step() < shortest && failure_ == GOOD) {
-    failure_ = judge_.verdict() == GOOD ? INACCURATE : judge_.verdict();
+    failure_ = std::max(INACCURATE, static_cast<Verdict>(judge_[LAST_FAULT]));
   }
 }
 

@@ -45,7 +45,7 @@ def test_spectral_convergence_in_space(fieldwalk):
         fieldwalk.run(FORCED, set={**settings, "grid.cells": [cells]}, status=(0, 3))["error_max"]
         for cells in (8, 16, 32)
     ]
-    assert errors[0] > 1e3 * errors[1] > 1e6 * errors[2]
+    assert errors[0] > 1e4 * errors[1] > 1e6 * errors[2]
 
 
 def test_a_large_prime_length_in_single_precision(fieldwalk):
