@@ -165,17 +165,6 @@ Expr gather(Expr array, Expr flat_indices) {
                                .has_rows = flat_indices->has_rows});
 }
 
-Expr matvec(Expr matrix, Expr vector) {
-  if (matrix->shape.size() == 1 && matrix->shape == vector->shape) return sum(matrix * vector);
-  if (matrix->shape.size() != 2 || vector->shape != Shape{matrix->shape[1]}) {
-    throw InputError(fmt::format("'@' needs a matrix and a vector as long as its rows, not {} and {}",
-                                 describe_shape(matrix->shape), describe_shape(vector->shape)));
-  }
-  if (matrix->varies) throw InputError("the matrix before '@' must be data");
-  return matrix->graph->intern(
-      {.kind = Kind::MatVec, .operands = {matrix, vector}, .shape = {matrix->shape[0]}, .has_rows = true});
-}
-
 Expr rewrite(Expr expression, const std::function<Expr(Expr)>& replace) {
   std::map<Expr, Expr> done;
   return rewrite_part(expression, replace, done);

@@ -28,6 +28,19 @@ struct Block {
   std::map<std::pair<Expr, std::string>, std::string> values;
 };
 
+/// A loop over j around one statement.
+struct InnerLoop {
+  std::string head;
+  bool is_unrolled = false;
+};
+
+/// How to visit the entries in one row of a matrix.
+struct MatrixRow {
+  InnerLoop loop;
+  std::string entry;
+  std::string column;
+};
+
 bool is_reduction(Expr node) {
   return node->varies && (node->kind == Kind::Sum || node->kind == Kind::Transposed);
 }
@@ -167,8 +180,8 @@ class Writer {
         const std::string vector = stored(operands[1]);
         std::string total = new_name();
         line(block, fmt::format("{} {} = 0;", element_type_.name, total));
-        for_each_j(block, operands[1]->size(),
-                   fmt::format("{} += {} * {}[j];", total, matrix_entry(node, index), vector));
+        const MatrixRow row = matrix_row(node, index);
+        add_loop(block, row.loop, fmt::format("{} += {} * {}[{}];", total, row.entry, vector, row.column));
         return total;
       }
       default:
@@ -183,13 +196,36 @@ class Writer {
     return node->is_scalar() ? start : fmt::format("({} + {} * {})", start, node->step, index);
   }
 
-  std::string matrix_entry(Expr product, const std::string& row) {
-    return fmt::format("{}[{} * {} + j]", pooled(product->operands[0]), row, product->operands[1]->size());
+  MatrixRow matrix_row(Expr product, const std::string& row) {
+    const std::vector<Expr>& operands = product->operands;
+    const std::string matrix = pooled(operands[0]);
+    if (product->storage == Storage::CompressedRows) {
+      return {{fmt::format("for (int j = {0}[{1}], end = {0}[{1} + 1]; j < end; ++j)",
+                           pooled(operands[2], true), row)},
+              matrix + "[j]",
+              pooled(operands[3], true) + "[j]"};
+    }
+    const std::size_t columns = operands[1]->size();
+    InnerLoop loop = counted_loop(columns);
+    if (product->storage == Storage::LowerTriangle) {
+      // Without rows the outer loop is unrolled too, and the compiler settles the condition.
+      loop = product->has_rows ? InnerLoop{fmt::format("for (int j = 0; j <= {}; ++j)", row)}
+                               : InnerLoop{fmt::format("{} if (j <= {})", loop.head, row), true};
+    }
+    return {loop, fmt::format("{}[{} * {} + j]", matrix, row, columns), "j"};
+  }
+
+  static InnerLoop counted_loop(std::size_t count) {
+    return {fmt::format("for (int j = 0; j < {}; ++j)", count), count <= most_unrolled};
+  }
+
+  static void add_loop(Block& block, const InnerLoop& loop, const std::string& statement) {
+    if (loop.is_unrolled) block.code += "#pragma unroll\n";
+    line(block, loop.head + ' ' + statement);
   }
 
   static void for_each_j(Block& block, std::size_t count, const std::string& statement) {
-    if (count <= most_unrolled) block.code += "#pragma unroll\n";
-    line(block, fmt::format("for (int j = 0; j < {}; ++j) {}", count, statement));
+    add_loop(block, counted_loop(count), statement);
   }
 
   /// Adds a loop over the elements of `like` to the top block. Returns whether work-items share it.
@@ -274,7 +310,8 @@ class Writer {
     std::string totals = declare_array(node, element_type_);
     for_each_j(top_, node->size(), fmt::format("{}[j] = 0;", totals));
     if (map->kind == Kind::MatVec) {
-      for_each_j(body, node->size(), fmt::format("{}[j] += {} * {};", totals, matrix_entry(map, "i"), term));
+      const MatrixRow row = matrix_row(map, "i");
+      add_loop(body, row.loop, fmt::format("{}[{}] += {} * {};", totals, row.column, row.entry, term));
     } else {
       line(body, fmt::format("{}[{}] += {};", totals, source_index(map, "i"), term));
     }

@@ -43,6 +43,14 @@ void for_each_entry(Expr map, const Values& values, Visit visit) {
   } else if (map->kind == Kind::Gather) {
     const std::vector<double>& indices = values.at(map->operands[1]);
     for (std::size_t i = 0; i < rows; ++i) visit(i, static_cast<std::size_t>(indices[i]), 1.0);
+  } else if (map->storage == Storage::CompressedRows) {
+    const std::vector<double>& weights = values.at(map->operands[0]);
+    const std::vector<double>& starts = values.at(map->operands[2]);
+    const std::vector<double>& columns = values.at(map->operands[3]);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (auto k = static_cast<std::size_t>(starts[i]); k < static_cast<std::size_t>(starts[i + 1]); ++k)
+        visit(i, static_cast<std::size_t>(columns[k]), weights[k]);
+    }
   } else {
     const std::vector<double>& matrix = values.at(map->operands[0]);
     const std::size_t columns = map->operands[1]->size();

@@ -12,9 +12,9 @@ namespace {
 
 std::string key_of(const Node& node) {
   std::string key =
-      fmt::format("{} {} {} {} {} {} {} {}", static_cast<int>(node.kind), static_cast<int>(node.op),
+      fmt::format("{} {} {} {} {} {} {} {} {}", static_cast<int>(node.kind), static_cast<int>(node.op),
                   node.value, static_cast<const void*>(node.array.get()), node.start, node.step,
-                  node.has_rows, io::to_string(node.shape));
+                  static_cast<int>(node.storage), node.has_rows, io::to_string(node.shape));
   for (const Expr operand : node.operands) key += fmt::format(" {}", operand->id);
   return key + ':' + node.name;
 }

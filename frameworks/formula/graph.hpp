@@ -46,8 +46,14 @@ enum class Kind {
   Slice,       ///< Element i is operands[0][start + i * step].
   Gather,      ///< Element i is operands[0][operands[1][i]], over the flattened array.
   Sum,         ///< Of all elements.
-  MatVec,      ///< A constant matrix times a vector.
+  MatVec,      ///< The constant matrix operands[0], held as `storage` says, times the vector operands[1].
   Transposed,  ///< The transpose of the linear map operands[1] (Slice, Gather or MatVec) on operands[0].
+};
+
+enum class Storage {
+  Dense,
+  LowerTriangle,   ///< Dense, with zeros above the diagonal.
+  CompressedRows,  ///< operands[0], [2] and [3] are the values, starts and columns of an io::SparseMatrix.
 };
 
 struct Node {
@@ -60,6 +66,7 @@ struct Node {
   std::shared_ptr<const io::Array> array;
   std::ptrdiff_t start = 0;
   std::ptrdiff_t step = 0;
+  Storage storage = Storage::Dense;
   bool has_rows = false;  ///< Its length comes from data and not from the size of a variable.
 
   // The graph fills in the rest.
@@ -121,7 +128,6 @@ Expr sum(Expr terms);
 /// One element when `shape` is empty. The caller has checked the range, as for `gather`.
 Expr slice(Expr vector, std::ptrdiff_t start, std::ptrdiff_t step, Shape shape);
 Expr gather(Expr array, Expr flat_indices);
-Expr matvec(Expr matrix, Expr vector);
 /// A scalar repeated to the shape of `like`; anything else is returned as it is.
 Expr broadcast(Expr value, Expr like);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "frameworks/formula/multi_normal.hpp"
 #include "frameworks/formula/parse.hpp"
 #include "frameworks/formula/scope.hpp"
 
@@ -119,7 +120,7 @@ Expr inline_body(const LibraryFunction& function, const std::vector<Expr>& argum
 const std::vector<LibraryFunction>& library() { return public_functions(); }
 
 std::vector<std::string> function_names() {
-  std::vector<std::string> names{"sum", "mean", "size"};
+  std::vector<std::string> names{"sum", "mean", "size", "multi_normal_lpdf"};
   for (const Primitive& entry : primitives()) {
     if (is_name(entry.name)) names.emplace_back(entry.name);
   }
@@ -147,6 +148,10 @@ Expr call(std::string_view name, const std::vector<Expr>& arguments) {
   for (const auto* functions : {&library(), &helpers()}) {
     const auto function = std::ranges::find(*functions, name, &LibraryFunction::name);
     if (function != functions->end()) return inline_body(*function, arguments);
+  }
+  if (name == "multi_normal_lpdf") {
+    check_argument_count("multi_normal_lpdf(y, mu, Sigma)", 3, arguments.size());
+    return multi_normal_lpdf(arguments[0], arguments[1], arguments[2]);
   }
   if (!is_function(name)) throw std::logic_error(fmt::format("there is no function '{}'", name));
   check_argument_count(name, 1, arguments.size());

@@ -9,6 +9,7 @@
 
 #include "frameworks/formula/indexing.hpp"
 #include "frameworks/formula/library.hpp"
+#include "frameworks/formula/matrix.hpp"
 #include "frameworks/formula/tokens.hpp"
 
 namespace fieldwalk::formula {
@@ -39,12 +40,21 @@ class Parser {
     return value;
   }
 
+  /// `value`, unless it needs the elements of a sparse matrix.
+  Expr dense(Expr value) const {
+    return at(tokens_.front(), [&] {
+      require_dense(value);
+      return value;
+    });
+  }
+
   Call whole_call() {
     const Token name = take();
     if (name.type != Token::Type::Name || !accept("("))
       fail(name, "expected a distribution, such as normal(0, 1)");
     Call call{std::string(name.spelling), arguments()};
     expect_end();
+    for (const Expr argument : call.arguments) dense(argument);
     return call;
   }
 
@@ -159,7 +169,10 @@ class Parser {
       std::vector<Subscript> subscripts{subscript()};
       while (accept(",")) subscripts.push_back(subscript());
       expect("]");
-      value = at(bracket, [&] { return select(value, subscripts); });
+      value = at(bracket, [&] {
+        if (value->shape.size() > 1) require_dense(value);
+        return select(value, subscripts);
+      });
     }
     return value;
   }
@@ -250,7 +263,8 @@ class Parser {
 
 Expr parse(Graph& graph, const Text& text, const Scope& scope) {
   Context context{graph, scope, true};
-  return Parser(context, text).whole_formula();
+  Parser parser(context, text);
+  return parser.dense(parser.whole_formula());
 }
 
 Call parse_call(Graph& graph, const Text& text, const Scope& scope) {

@@ -10,6 +10,13 @@
 #include "frameworks/support/error.hpp"
 
 namespace fieldwalk::io {
+namespace {
+
+[[noreturn]] void refuse_sparse() {
+  throw InputError("a sparse matrix can only multiply a vector in a formula; a dense array is needed here");
+}
+
+}  // namespace
 
 std::size_t size_of(Type type) {
   return visit_type(type, [](auto zero) { return sizeof zero; });
@@ -67,6 +74,11 @@ Array::Array(Shape shape, std::vector<double> values) : Array(std::move(shape), 
   };
 }
 
+Array::Array(Shape shape, std::shared_ptr<const SparseMatrix> matrix)
+    : Array(std::move(shape), Type::Float64, [](std::size_t, std::span<std::byte>) { refuse_sparse(); }) {
+  sparse_ = std::move(matrix);
+}
+
 Array Array::view(Shape shape, Type type, const void* data) {
   return {std::move(shape), type, [=](std::size_t first, std::span<std::byte> out) {
             std::memcpy(out.data(), static_cast<const std::byte*>(data) + first * size_of(type), out.size());
@@ -93,6 +105,7 @@ void Array::read(std::size_t first, std::span<double> out) const {
 }
 
 std::vector<double> Array::values() const {
+  if (sparse_) refuse_sparse();
   std::vector<double> all(size_);
   read(0, all);
   return all;

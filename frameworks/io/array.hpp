@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -58,6 +59,8 @@ std::size_t element_count(const Shape& shape);
 /// "[2, 3]"
 std::string to_string(const Shape& shape);
 
+struct SparseMatrix;
+
 /// Numbers in C order, held in a file or in memory and read one block at a time. A block is a run of the
 /// flattened array, such as some rows or a slab of planes. Copies share the source, and any number of
 /// threads may read at once.
@@ -72,6 +75,8 @@ class Array {
   Array(Shape shape, Type type, Reader reader, Access access = Access::Parallel, std::size_t granule = 1);
   /// Takes over values in memory.
   Array(Shape shape, std::vector<double> values);
+  /// A matrix whose elements are not read, but reached through sparse().
+  Array(Shape shape, std::shared_ptr<const SparseMatrix> matrix);
   /// Refers to memory that the caller keeps alive.
   static Array view(Shape shape, Type type, const void* data);
 
@@ -81,6 +86,8 @@ class Array {
   Access access() const { return access_; }
   /// Blocks are cheapest when they begin and end at multiples of this many elements.
   std::size_t granule() const { return granule_; }
+  /// Null for a dense array.
+  const std::shared_ptr<const SparseMatrix>& sparse() const { return sparse_; }
 
   /// Fills `out` with the elements from `first` on, in the stored type.
   void read_bytes(std::size_t first, std::span<std::byte> out) const;
@@ -99,6 +106,7 @@ class Array {
   Reader reader_;
   Access access_;
   std::size_t granule_;
+  std::shared_ptr<const SparseMatrix> sparse_;
 };
 
 }  // namespace fieldwalk::io

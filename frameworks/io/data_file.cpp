@@ -27,10 +27,11 @@ decltype(&open_table) reader_for(const std::filesystem::path& path) {
   std::string extension = path.extension().string();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const std::map<std::string_view, decltype(&open_table)> readers{
-      {".json", open_json}, {".npy", open_npy},   {".npz", open_npz},    {".h5", open_hdf5},
-      {".hdf5", open_hdf5}, {".hdf", open_hdf5},  {".he5", open_hdf5},   {".lh5", open_hdf5},
-      {".nxs", open_hdf5},  {".nc", open_hdf5},   {".tif", open_tiff},   {".tiff", open_tiff},
-      {".wav", open_audio}, {".w64", open_audio}, {".flac", open_audio}, {".aiff", open_audio}};
+      {".json", open_json},        {".npy", open_npy},   {".npz", open_npz},    {".h5", open_hdf5},
+      {".hdf5", open_hdf5},        {".hdf", open_hdf5},  {".he5", open_hdf5},   {".lh5", open_hdf5},
+      {".nxs", open_hdf5},         {".nc", open_hdf5},   {".tif", open_tiff},   {".tiff", open_tiff},
+      {".wav", open_audio},        {".w64", open_audio}, {".flac", open_audio}, {".aiff", open_audio},
+      {".mtx", open_matrix_market}};
   const auto reader = readers.find(extension);
   return reader != readers.end() ? reader->second : open_table;
 }
@@ -75,6 +76,7 @@ Array DataFile::numbers_in_rows(std::size_t position, std::span<const std::size_
   const Array all = numbers(position);
   Shape shape = all.shape();
   if (shape.empty()) return all;
+  if (all.sparse()) fail("`where` cannot choose rows of a sparse matrix");
   const std::size_t length = std::exchange(shape[0], rows.size());
   const std::size_t row_size = all.size() / std::max<std::size_t>(length, 1);
   std::vector<double> kept(rows.size() * row_size);

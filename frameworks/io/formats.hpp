@@ -11,6 +11,7 @@ std::unique_ptr<DataFile> open_npy(const std::filesystem::path& path);
 std::unique_ptr<DataFile> open_npz(const std::filesystem::path& path);
 std::unique_ptr<DataFile> open_hdf5(const std::filesystem::path& path);
 std::unique_ptr<DataFile> open_tiff(const std::filesystem::path& path);
+std::unique_ptr<DataFile> open_matrix_market(const std::filesystem::path& path);
 std::unique_ptr<DataFile> open_audio(const std::filesystem::path& path);
 
 }  // namespace fieldwalk::io

@@ -11,6 +11,7 @@
 #include "frameworks/formula/evaluate.hpp"
 #include "frameworks/formula/library.hpp"
 #include "frameworks/formula/parse.hpp"
+#include "frameworks/io/sparse_matrix.hpp"
 
 namespace fieldwalk::formula {
 namespace {
@@ -21,13 +22,19 @@ using testing::ThrowsMessage;
 
 Text text(std::string code) { return {std::move(code), {{0, {"deck.toml", 4, 10}}}}; }
 
-/// Variables a, b and v[3]; data t[5], group[5] and X[5, 3].
+/// Variables a, b and v[3]; data t[5], group[5], X[5, 3], the sparse S[5, 3] and the covariance C[5, 5].
 struct Workbench {
   Workbench() {
     for (const Expr input : inputs) scope.define(input->name, input);
     add_data("t", {5}, {0.5, 1, 2, 3.5, 4});
     add_data("group", {5}, {2, 0, 1, 1, 2});
     add_data("X", {5, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+    scope.define_data("S", [] {
+      return io::Array(
+          {5, 3}, std::make_shared<const io::SparseMatrix>(io::SparseMatrix{
+                      {{6}, {0, 2, 2, 3, 5, 6}}, {{6}, {2, 0, 1, 1, 2, 0}}, {{6}, {1, -2, 3, 0.5, 4, -1}}}));
+    });
+    add_data("C", {5, 5}, {3, 1, 0, 0, 1, 1, 3, 1, 0, 0, 0, 1, 3, 1, 0, 0, 0, 1, 3, 1, 1, 0, 0, 1, 3});
   }
   void add_data(const std::string& name, const Shape& shape, const std::vector<double>& values) {
     scope.define_data(name, [=] { return io::Array(shape, values); });
@@ -92,13 +99,16 @@ std::vector<double> random_points(std::size_t count) {
 }
 
 std::vector<std::string> array_formulas() {
-  return {"sum(normal_lpdf(t, a * exp(-b * t), v[0]))",
-          "sum((v[1:] - v[:-1])^2) + v[-1] * sum(v[::-1] * v)",
-          "sum(sin((a + b * v)[group]) * t) - mean(v[group] / t)",
-          "sum(tanh(X @ (v^2 / 30) - a)) + v @ v",
-          "sum((a * t - mean(a * t + b))^2 / b)",
-          "sum(if(t > 1.5, sqrt(t - 1 - a), b * t))",
-          "sum((a * X)[1:, 2] * t[1:]) + (b * t)[3] + sum(a + 0 * t)"};
+  return {
+      "sum(normal_lpdf(t, a * exp(-b * t), v[0]))",
+      "sum((v[1:] - v[:-1])^2) + v[-1] * sum(v[::-1] * v)",
+      "sum(sin((a + b * v)[group]) * t) - mean(v[group] / t)",
+      "sum(tanh(X @ (v^2 / 30) - a)) + v @ v",
+      "sum(sin(b * S @ v^2 - t)) + (S @ v)[3] + sum((S @ v)[1:]^2)",
+      "multi_normal_lpdf(t, S @ v + X @ sin(v) + a * t - b, C) + multi_normal_lpdf(t, exp(a * t / 4), b * C)",
+      "sum((a * t - mean(a * t + b))^2 / b)",
+      "sum(if(t > 1.5, sqrt(t - 1 - a), b * t))",
+      "sum((a * X)[1:, 2] * t[1:]) + (b * t)[3] + sum(a + 0 * t)"};
 }
 
 TEST(Parsing, FollowsTheStatedPrecedence) {
@@ -120,6 +130,7 @@ TEST(Parsing, IndexesAsNumPyDoes) {
   EXPECT_THAT(value("X[:, 1]"), ElementsAre(2, 5, 8, 11, 14));
   EXPECT_THAT(value("X[group + 2, group]"), ElementsAre(15, 7, 11, 11, 15));
   EXPECT_THAT(value("X @ t[:3]"), ElementsAre(8.5, 19, 29.5, 40, 50.5));
+  EXPECT_THAT(value("-2 * S @ t[:3]"), ElementsAre(-2, 0, -6, -17, 1));
 }
 
 TEST(Parsing, ErrorsNameThePlaceAndTheCause) {
