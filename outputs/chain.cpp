@@ -92,7 +92,8 @@ StoredChain StoredChain::read(const ResultReader& result) {
           .draws = draws,
           .thin = static_cast<std::size_t>(result.integer_attribute("/mcmc", "thin")),
           .parameters = parameters,
-          .derived = has_derived ? result.array("/mcmc/derived") : io::Array({draws, layout.walkers, 0}, {}),
+          .derived = has_derived ? result.array("/mcmc/derived")
+                                 : io::Array({draws, layout.walkers, 0}, std::vector<double>()),
           .log_prob = result.array("/mcmc/log_prob"),
           .accepted = result.array("/mcmc/accepted")};
 }
