@@ -127,21 +127,6 @@ outputs::Json measure(const compute::Device& shared, const std::string& name) {
   const compute::Device device = options["profile"] != 0 ? compute::Device({.profile = true}) : shared;
   const Problem problem = cahn_hilliard(words[0], options);
   const Blueprint plan = choose_blueprint(device, problem);
-  if (options["emit"]) {
-    auto i = device.info();
-    i.is_gpu = i.is_nvidia = true;
-    i.compute_units = 132;
-    i.largest_group = 1024;
-    auto t = problem.tuning;
-    t.local_bytes = 220 << 10;
-    Blueprint b(i, problem, t);
-    for (auto& s : b.programs) {
-      auto* f = fopen((s.name() + ".cl").c_str(), "w");
-      fputs(s.text().c_str(), f);
-      fclose(f);
-    }
-    return describe(b.layout);
-  }  // TEMP
   outputs::Json line;
   line["case"] = name;
   line["device"] = device.info().name;

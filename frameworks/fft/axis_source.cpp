@@ -85,7 +85,9 @@ compute::Source axis_source(std::string name, const Layout& layout, int axis) {
   source.define("AXIS", axis).define("STRIDED", axis > 0).define("FUSED", own.fused());
   source.define("LENGTH", own.length).define("COSINE", own.cosine).define("POSITIONS", own.positions());
   source.define("LINES", own.lines).define("THREADS", own.threads).define("BATCH", own.batch);
-  source.define("PRIME_WIDTH", prime_width).define("LOCAL_SIZE", own.group_size).define("TWIDDLE_RUN", layout.twiddle_run);
+  source.define("PRIME_WIDTH", prime_width)
+      .define("LOCAL_SIZE", own.group_size)
+      .define("TWIDDLE_RUN", layout.twiddle_run);
   source.define("READ_AHEAD", std::clamp<std::size_t>(own.slots() / 2 / own.threads, 1, layout.read_ahead));
   if (own.fused()) {
     define_stages(source, own);
@@ -95,7 +97,8 @@ compute::Source axis_source(std::string name, const Layout& layout, int axis) {
   }
   source.include("fft/complex.cl").include("fft/line.cl").include("fft/pairs.cl");
   for (std::size_t stage = 0; stage < own.radices.size(); ++stage) {
-    source.define("STAGE", stage).include(own.radices[stage] > largest_butterfly ? "fft/prime_stage.cl" : "fft/stage.cl");
+    source.define("STAGE", stage)
+        .include(own.radices[stage] > largest_butterfly ? "fft/prime_stage.cl" : "fft/stage.cl");
   }
   source.include("fft/transform.cl");
   return source;

@@ -66,13 +66,18 @@ void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuni
   std::size_t threads = 1, batch = 1;
   if (gpu) {
     const std::size_t last = axis.radices.back();
-    threads = last > largest_butterfly ? axis.length / last * (last / 2 / prime_width + 1) : axis.length / axis.radices[0];
+    threads = last > largest_butterfly ? axis.length / last * (last / 2 / prime_width + 1)
+                                       : axis.length / axis.radices[0];
     // Short lines on a small grid get a work-item for each pair of modes.
-    if (small && axis.length > 1) threads = std::max(threads, std::min<std::size_t>(round_up(axis.slots() / 2, 32), 128));
+    if (small && axis.length > 1)
+      threads = std::max(threads, std::min<std::size_t>(round_up(axis.slots() / 2, 32), 128));
     if (small) threads = std::min(threads, std::max(axis.slots() / 2, std::size_t{1}));
     while (threads > largest_group) threads = (threads + 1) / 2;
-    // Fill a few warps, and across a strided axis a cache line, while leaving work-groups for the whole device.
-    const auto wants_more = [&] { return threads * batch < 128 || (given.strided && batch < 8 && threads * batch < 256); };
+    // Fill a few warps, and across a strided axis a cache line, while leaving work-groups for the whole
+    // device.
+    const auto wants_more = [&] {
+      return threads * batch < 128 || (given.strided && batch < 8 && threads * batch < 256);
+    };
     const auto has_room = [&] {
       return 2 * batch * axis.positions() <= given.local_lanes && 2 * batch * threads <= largest_group &&
              2 * given.lines >= 3 * batch * std::min(given.device.compute_units, threads * batch);

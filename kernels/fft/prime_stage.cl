@@ -6,7 +6,8 @@
 #define TASKS (BUTTERFLIES * (RADIX / 2 / PRIME_WIDTH + 1))
 #define TURNS ((TASKS + THREADS - 1) / THREADS)
 
-INLINE void JOIN(stage_, STAGE)(LINE_SPACE lane* line, __global const root* restrict roots, uint thread, bool forward) {
+INLINE void JOIN(stage_, STAGE)(LINE_SPACE lane* line, __global const root* restrict roots, uint thread,
+                                bool forward) {
   roots += JOIN(TWIDDLES_, STAGE);
   lane even[TURNS][PRIME_WIDTH], odd[TURNS][PRIME_WIDTH];
   UNROLL_ON_GPU for (uint turn = 0; turn < TURNS; ++turn) {

@@ -71,8 +71,8 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
   if (HAS_PART(WORK_PART)) SHARE(m, PAIRS, place.thread) {
       lane fields[2][FIELDS], channels[2][CHANNELS];
       if (!IS_GPU) read_fields(fields_from, place, m, coming);
-    UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) fields[s][f] = coming[s][f];
-    if (IS_GPU && m + THREADS < PAIRS) read_fields(fields_from, place, m + THREADS, coming);
+      UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) fields[s][f] = coming[s][f];
+      if (IS_GPU && m + THREADS < PAIRS) read_fields(fields_from, place, m + THREADS, coming);
       UNROLL for (int c = 0; c < CHANNELS; ++c) {
         Pair pair = {(lane)0, (lane)0};
         if (c < outputs) pair = read_pair(line + c * CHANNEL_STRIDE, roots, m, turned_outputs >> c & 1);

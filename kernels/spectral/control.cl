@@ -53,14 +53,16 @@ INLINE wide scale_of(__local const wide* control, __local const wide* sums, wide
 
 // An exponential step's error for one field, in tolerances.
 INLINE wide exponential_error(__local const wide* control, __local const wide* sums, wide allowed) {
-  const wide embedded = sqrt(sums[ERROR_SQUARES]), slope = sqrt(sums[METHOD_TALLY]), bend = sqrt(sums[METHOD_TALLY + 1]);
+  const wide embedded = sqrt(sums[ERROR_SQUARES]), slope = sqrt(sums[METHOD_TALLY]),
+             bend = sqrt(sums[METHOD_TALLY + 1]);
   // The third difference of the forcing, extrapolated from the first and the second.
   const wide forcing = bend > 0 ? (wide)0.1 * bend * bend / (slope + bend) : 0;
   // L damps the slow motion of an interface although the equation does not, so a long step lags, with a small
   // estimate. The estimate must also be small beside the step's own motion, unless it is small even undamped
   // and added up over the longest step.
   const wide above_rounding = embedded - 4 * control[EPSILON] * sqrt(sums[SQUARES]);
-  const wide lag = above_rounding > 0 ? above_rounding / (4 * sqrt(control[TOLERANCE] * sums[METHOD_TALLY + 2])) : 0;
+  const wide lag =
+      above_rounding > 0 ? above_rounding / (4 * sqrt(control[TOLERANCE] * sums[METHOD_TALLY + 2])) : 0;
   const wide undamped = sqrt(sums[METHOD_TALLY + 3]) * control[LONGEST] / control[STEP];
   return fmax(fmax(embedded, forcing) / allowed, fmin(lag, undamped / allowed));
 }
@@ -73,7 +75,8 @@ INLINE wide error_of(__local const wide* control, Counts counts, __local const w
     const wide allowed = control[TOLERANCE] * fmax(control[counts.scales + f], scale_of(control, sums, peak));
     // A field that leaves zero has no scale yet; it may do so in a short step.
     if (allowed == 0 || (peak == 0 && control[STEP] <= (wide)1e-6 * control[LONGEST])) continue;
-    worst = fmax(worst, judging == JUDGE_IMPLICIT ? sqrt(sums[ERROR_SQUARES]) / allowed : exponential_error(control, sums, allowed));
+    worst = fmax(worst, judging == JUDGE_IMPLICIT ? sqrt(sums[ERROR_SQUARES]) / allowed
+                                                  : exponential_error(control, sums, allowed));
   }
   return worst;
 }
@@ -100,13 +103,15 @@ INLINE int verdict_on(__local const wide* control, Counts counts, __local const 
 
 // Gustafsson's PI controller. A multistep method must lengthen its steps slowly.
 INLINE wide next_step(__local const wide* control, int verdict, wide error, int judging) {
-  const float order = judging == JUDGE_IMPLICIT ? HISTORY + 1 : 4, target = 0.6f, now = fmax((float)error, 1e-8f) / target;
+  const float order = judging == JUDGE_IMPLICIT ? HISTORY + 1 : 4, target = 0.6f,
+              now = fmax((float)error, 1e-8f) / target;
   if (verdict == INACCURATE) return control[STEP] * clamp(0.9f * pow(now, -1 / order), 0.1f, 0.9f);
   if (verdict != GOOD) return control[STEP] * (verdict == NOT_FINITE ? (wide)0.25 : (wide)0.5);
   const float growth = judging == JUDGE_IMPLICIT ? GROWTH : 5,
               before = fmax((float)control[LAST_ERROR], 1e-3f) / target;
-  const float factor =
-      control[FIXED] != 0 ? growth : clamp(pow(now, -0.8f / order) * pow(before, 0.24f / order), 0.2f, growth);
+  const float factor = control[FIXED] != 0
+                           ? growth
+                           : clamp(pow(now, -0.8f / order) * pow(before, 0.24f / order), 0.2f, growth);
   // A step that was cut short to land on a time says nothing against the one proposed.
   if (judging == JUDGE_EXPONENTIAL && factor > 1) return fmax(control[STEP] * factor, control[PROPOSED]);
   return control[STEP] * factor;
@@ -151,7 +156,8 @@ INLINE void decide(__local wide* control, Counts counts, __local const wide* tot
     if (verdict == GOOD) control[LAST_ERROR] = error;
     if (verdict != GOOD && verdict != CROSSED) control[LAST_FAULT] = verdict;
     const wide strictest = control[TOLERANCE] / (1000 * control[EPSILON]);
-    control[STRICTNESS] = fmin(verdict == ENERGY_ROSE ? 10 * (control[STRICTNESS] + 1) : (wide)0.9 * control[STRICTNESS], strictest);
+    control[STRICTNESS] = fmin(
+        verdict == ENERGY_ROSE ? 10 * (control[STRICTNESS] + 1) : (wide)0.9 * control[STRICTNESS], strictest);
     if (verdict == GOOD)
       control[ENERGY_RISES] += control[DISSIPATIVE] * (energy > control[ENERGY] + control[ENERGY_ROUNDING]);
   }
@@ -176,7 +182,8 @@ INLINE void decide(__local wide* control, Counts counts, __local const wide* tot
 
 // Accepts or rejects the trial solution, logs it, and chooses the next step.
 CONTROL_KERNEL judge(__global wide* block, Counts counts, __global const wide* row_partials,
-                     __global const wide* column_partials, __global const wide* probe_partials, int judging, int gate) {
+                     __global const wide* column_partials, __global const wide* probe_partials, int judging,
+                     int gate) {
   __local wide scratch[LOCAL_SIZE], totals[MOST_TOTALS], control[MOST_CONTROLS];
   if (block[gate] == 0) return;
   for (int i = get_local_id(0); i < counts.log; i += LOCAL_SIZE) control[i] = block[i];
@@ -205,7 +212,8 @@ INLINE void begin_gradients(__local wide* control, Counts counts, __local const 
   // Rounding leaves a residual too, which no correction removes.
   const bool corrected = control[CORRECTIONS] > 0, stalled = norm > before / 2;
   const bool converged = corrected && norm * (stalled ? 1 : fmax(control[GAIN], (wide)1)) < (wide)0.5;
-  if (corrected && !converged && (control[CORRECTIONS] == 6 || norm > 2 * before)) control[VERDICT] = NO_CONVERGENCE;
+  if (corrected && !converged && (control[CORRECTIONS] == 6 || norm > 2 * before))
+    control[VERDICT] = NO_CONVERGENCE;
   control[CORRECTIONS] += 1;
   control[SOLVED] = converged || control[VERDICT] != GOOD;
   control[ITERATING] = control[SOLVED] == 0 && residual > 0;
@@ -234,7 +242,8 @@ INLINE void continue_gradients(__local wide* control, Counts counts, __local con
   control[DIRECTION_GAIN] = 1 + next / dots[1] * control[DIRECTION_GAIN];
   const wide gain = fmax(control[GAIN], control[GAIN_SO_FAR]),
              reduction = sqrt(next / control[FIRST_RESIDUAL]);
-  if (gain * control[NEWTON_NORM] * reduction < (wide)0.2 || reduction < (wide)1e-4 || control[ITERATIONS] > 1000) {
+  if (gain * control[NEWTON_NORM] * reduction < (wide)0.2 || reduction < (wide)1e-4 ||
+      control[ITERATIONS] > 1000) {
     control[ITERATING] = 0;
     control[CORRECTING] = 1;
     control[GAIN] = fmax(control[GAIN_SO_FAR], (wide)0.8 * control[GAIN]);

@@ -42,11 +42,11 @@ enum { HISTORY = 4 };
 // The control block lives on the device, so that many steps are judged without a word from the host. It
 // starts with these numbers. A kernel returns at once if its gate is 0.
 enum Control {
-  ALWAYS,     // a gate: 1
-  ACTIVE,     // a gate: there are steps to take
-  ITERATING,  // a gate: conjugate gradients have not converged
+  ALWAYS,      // a gate: 1
+  ACTIVE,      // a gate: there are steps to take
+  ITERATING,   // a gate: conjugate gradients have not converged
   CORRECTING,  // a gate: they have, and the correction is still to be made
-  SOLVED,  // a gate: Newton's method has ended
+  SOLVED,      // a gate: Newton's method has ended
   TIME,
   STEP,      // of the attempt under way
   PROPOSED,  // what it would be if no time had to be landed on
@@ -54,8 +54,8 @@ enum Control {
   LONGEST,   // step
   FIXED,     // 1 if the error is not controlled
   TOLERANCE,
-  ACCEPTED,  // 1 if the trial solution is the solution at TIME
-  VERDICT,   // on the last attempt
+  ACCEPTED,    // 1 if the trial solution is the solution at TIME
+  VERDICT,     // on the last attempt
   LAST_FAULT,  // the verdict on the last one that was rejected
   LAST_ERROR,
   ENERGY,
@@ -73,7 +73,7 @@ enum Control {
   BETA,
   ITERATIONS,
   CORRECTIONS,
-  STRICTNESS,  // a rise of the energy divides Newton's tolerance by 1 + this, for a while
+  STRICTNESS,      // a rise of the energy divides Newton's tolerance by 1 + this, for a while
   NEWTON_NORM,     // of the preconditioned residual, in tolerances
   FIRST_RESIDUAL,  // r . z when conjugate gradients began
   GAIN,            // the true correction is at most this many times the preconditioned residual

@@ -72,7 +72,7 @@ compute::Source columns_program(const Blueprint& plan, const Problem& problem) {
   source.define("STIFF_TERMS", equations.stiff_terms).define("NYQUIST_AXES", equations.nyquist_axes);
   source.define("NOISY", equations.noisy).define("HAS_IMPLICIT", problem.may_use_implicit());
   source.define("HAS_EMPTY_SLOTS", has_empty_slots).define("SPECIAL_KERNELS", special);
-  
+
   source.append(equations.mode_code).include("spectral/modes.cl").include("spectral/exponential.cl");
   source.include("spectral/implicit.cl").include("spectral/columns.cl").include("spectral/survey.cl");
   return source;

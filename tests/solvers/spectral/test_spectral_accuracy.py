@@ -78,7 +78,9 @@ def test_nested_derivatives_on_mixed_boundaries(fieldwalk):
         [spectral]
         end = 1
     """)
-    z, y, x = np.meshgrid(*[(np.arange(n) + 0.5) * np.pi * size / n for n, size in ((14, 1), (12, 2), (15, 1))], indexing="ij")
+    z, y, x = np.meshgrid(
+        *[(np.arange(n) + 0.5) * np.pi * size / n for n, size in ((14, 1), (12, 2), (15, 1))], indexing="ij"
+    )
     cos, sin = np.cos, np.sin
     expected = (
         -cos(2 * x) * sin(y) ** 2 * cos(2 * z) ** 2

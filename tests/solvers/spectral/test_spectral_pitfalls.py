@@ -51,7 +51,9 @@ ONE_FIELD = """
 
 
 def test_saved_times_are_exact_also_after_a_resume(fieldwalk):
-    result = fieldwalk.run(COARSENING, set={"spectral.save_every": 0.1, "spectral.save": [0.55, 1e-7, 1.25], "spectral.end": 0.7})
+    result = fieldwalk.run(
+        COARSENING, set={"spectral.save_every": 0.1, "spectral.save": [0.55, 1e-7, 1.25], "spectral.end": 0.7}
+    )
     first = [0, 1e-7, 0.1, 0.2, 0.3, 0.4, 0.5, 0.55, 0.6, 0.7]
     assert result.read("/time").tolist() == first
     fields = result.read("/fields/c")
@@ -66,13 +68,19 @@ def test_saved_times_are_exact_also_after_a_resume(fieldwalk):
 
 
 def test_fixed_steps_land_on_saved_times(fieldwalk):
-    result = fieldwalk.run(COARSENING, set={"spectral.step": 0.1, "spectral.save": [0.25], "spectral.method": "implicit"})
+    result = fieldwalk.run(
+        COARSENING, set={"spectral.step": 0.1, "spectral.save": [0.25], "spectral.method": "implicit"}
+    )
     assert result.read("/time").tolist() == [0, 0.25, 1]
     assert np.diff(result.read("/series/time")).max() == pytest.approx(0.1)
 
 
 def test_a_stiff_term_is_split_off_however_it_is_written(fieldwalk):
-    settings = {"define.stiff": 1e6, "fields.u.initial": "1 + 0.1 * cos(x) + 0.01 * sin(5*x)", "spectral.step": 0.1}
+    settings = {
+        "define.stiff": 1e6,
+        "fields.u.initial": "1 + 0.1 * cos(x) + 0.01 * sin(5*x)",
+        "spectral.step": 0.1,
+    }
     result = fieldwalk.run(ONE_FIELD, set=settings)
     assert result["steps"] == 20
     assert np.ptp(result.read("/fields/u")[-1]) < 1e-6
@@ -102,10 +110,16 @@ def test_forcing_by_time_alone_is_controlled_and_events_are_located(fieldwalk):
 
 def test_slow_motion_is_not_frozen_by_long_exponential_steps(fieldwalk):
     """Two interfaces attract each other exponentially weakly; the methods must agree on how far they get."""
-    settings = {"fields.c.initial": "tanh((abs(x - 20) - 4.5) / sqrt(2))", "fields.c.order": 0, "spectral.end": 2000}
+    settings = {
+        "fields.c.initial": "tanh((abs(x - 20) - 4.5) / sqrt(2))",
+        "fields.c.order": 0,
+        "spectral.end": 2000,
+    }
     moved = []
     for method in ("exponential", "implicit"):
-        fields = fieldwalk.run(COARSENING, set={**settings, "spectral.method": method, "spectral.save": [100]}).read("/fields/c")
+        fields = fieldwalk.run(
+            COARSENING, set={**settings, "spectral.method": method, "spectral.save": [100]}
+        ).read("/fields/c")
         moved.append((fields[2] - fields[1]).mean())
     assert moved[0] == pytest.approx(moved[1], rel=2e-3)
     assert moved[0] > 1e-3
@@ -123,7 +137,11 @@ def test_auto_needs_far_fewer_evaluations_for_late_coarsening(fieldwalk):
 
 def test_negative_curvature_shortens_an_implicit_step(fieldwalk):
     """The fastest mode grows at the rate 1/4, so Newton's matrix is indefinite for steps beyond about 8."""
-    settings = {"fields.c.initial": "uniform(-1e-12, 1e-12)", "spectral.method": "implicit", "spectral.step": 1000}
+    settings = {
+        "fields.c.initial": "uniform(-1e-12, 1e-12)",
+        "spectral.method": "implicit",
+        "spectral.step": 1000,
+    }
     result = fieldwalk.run(COARSENING, set={**settings, "spectral.end": 3000}, status=(0, 3))
     assert result["rejected_steps"] > 0
     assert np.abs(result.read("/fields/c")[-1]).max() > 0.9
@@ -131,12 +149,16 @@ def test_negative_curvature_shortens_an_implicit_step(fieldwalk):
 
 def test_the_energy_never_rises_even_at_a_loose_tolerance(fieldwalk):
     for method in ("exponential", "implicit"):
-        result = fieldwalk.run(COARSENING, set={"spectral.end": 1e4, "spectral.tolerance": 0.5, "spectral.method": method})
+        result = fieldwalk.run(
+            COARSENING, set={"spectral.end": 1e4, "spectral.tolerance": 0.5, "spectral.method": method}
+        )
         assert np.diff(result.read("/series/free_energy")).max() < 1e-12
 
 
 def test_a_uniform_equilibrium_is_reached_without_stalling(fieldwalk):
-    result = fieldwalk.run(COARSENING, set={"fields.c.initial": "1 + uniform(-0.1, 0.1)", "spectral.end": 1e9})
+    result = fieldwalk.run(
+        COARSENING, set={"fields.c.initial": "1 + uniform(-0.1, 0.1)", "spectral.end": 1e9}
+    )
     assert result["steps"] < 1000
     assert result["warnings"] == []
     assert np.ptp(result.read("/fields/c")[-1]) < 1e-9
@@ -188,11 +210,17 @@ def test_noise_gives_the_equilibrium_structure_factor_on_any_grid(fieldwalk, set
 
 
 def test_a_killed_noisy_run_resumes_to_the_same_bits(fieldwalk):
-    fieldwalk.kill_and_resume(NOISY, set={"spectral.step": 0.01, "spectral.end": 30, "spectral.save_every": 7}, kills=1)
+    fieldwalk.kill_and_resume(
+        NOISY, set={"spectral.step": 0.01, "spectral.end": 30, "spectral.save_every": 7}, kills=1
+    )
 
 
 def test_a_killed_run_resumes_to_the_same_bits_across_methods(fieldwalk):
-    whole = fieldwalk.kill_and_resume(COARSENING, set={"spectral.end": 1e4, "spectral.tolerance": 1e-10, "spectral.save_every": 3e3}, kills=2)
+    whole = fieldwalk.kill_and_resume(
+        COARSENING,
+        set={"spectral.end": 1e4, "spectral.tolerance": 1e-10, "spectral.save_every": 3e3},
+        kills=2,
+    )
     assert whole["implicit_steps"] > 0
 
 

@@ -88,4 +88,7 @@ def test_a_dendrite_is_symmetric_conserves_heat_and_grows_along_the_axes(fieldwa
 @pytest.mark.parametrize("name", ["gray_scott", "phase_field_crystal", "spinodal_3d"])
 def test_the_other_examples_are_valid(fieldwalk, name):
     # The whole deck is read before the device is looked for.
-    assert "no-such-device" in fieldwalk("check", fieldwalk.example(name), "--device=no-such-device", status=2).stderr
+    assert (
+        "no-such-device"
+        in fieldwalk("check", fieldwalk.example(name), "--device=no-such-device", status=2).stderr
+    )
