@@ -38,8 +38,7 @@ fft::Tuning tuning_of(Options& options) {
                         .local_bytes = options["local_bytes"]};
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name = grid::axis_name(axis);
-    tuning.axes[axis] = {options["radix_" + name], options["threads_" + name], options["batch_" + name],
-                         options["registers_" + name]};
+    tuning.axes[axis] = {options["radix_" + name], options["threads_" + name], options["batch_" + name]};
   }
   return tuning;
 }

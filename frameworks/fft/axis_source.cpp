@@ -72,7 +72,6 @@ void define_stages(compute::Source& source, const Axis& axis) {
 compute::Source axis_source(std::string name, const Layout& layout, int axis) {
   const Axis& own = layout.axes[axis];
   compute::Source source(std::move(name), layout.precision, static_cast<int>(layout.lanes));
-  source.limit_registers(static_cast<int>(own.registers)).define("REGISTERS", own.registers);
   source.define("HALF_LANES", layout.lanes / 2).define("LOG2_LANES", std::countr_zero(layout.lanes));
   for (int a = 0; a < 3; ++a) {
     source.define(fmt::format("CELLS_{}", "XYZ"[a]), layout.axes[a].length);

@@ -41,6 +41,7 @@ struct Conditions {
   std::size_t local_lanes;  ///< For each channel.
   std::size_t lines;        ///< Without padding.
   bool strided;
+  bool is_middle;
 };
 
 void share_plain_axis(Axis& axis, const Conditions& given) {
@@ -68,15 +69,16 @@ void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuni
     const std::size_t last = axis.radices.back();
     threads = last > largest_butterfly ? axis.length / last * (last / 2 / prime_width + 1)
                                        : axis.length / axis.radices[0];
-    // Short lines on a small grid get a work-item for each pair of modes.
-    if (small && axis.length > 1)
-      threads = std::max(threads, std::min<std::size_t>(round_up(axis.slots() / 2, 32), 128));
-    if (small) threads = std::min(threads, std::max(axis.slots() / 2, std::size_t{1}));
+    // Where the grid cannot fill the device, a line gets up to a work-item for each pair of modes.
+    if (small || (given.strided && given.cells <= (3U << 19))) {
+      threads = std::min(std::max<std::size_t>(threads, 128), axis.slots() / 2);
+    }
     while (threads > largest_group) threads = (threads + 1) / 2;
     // Fill a few warps, and across a strided axis a cache line, while leaving work-groups for the whole
     // device.
+    const std::size_t least_batch = given.is_middle ? 8 : given.strided && !small ? 2 : 1;
     const auto wants_more = [&] {
-      return threads * batch < 128 || (given.strided && batch < 8 && threads * batch < 256);
+      return batch < least_batch || threads * batch < (given.strided && batch < 8 ? 256 : 128);
     };
     const auto has_room = [&] {
       return 2 * batch * axis.positions() <= given.local_lanes && 2 * batch * threads <= largest_group &&
@@ -87,7 +89,6 @@ void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuni
   axis.threads = chosen(tuning.threads, threads);
   axis.batch = chosen(tuning.batch, batch);
   axis.group_size = axis.threads * axis.batch;
-  axis.registers = chosen(tuning.registers, gpu && axis.radices[0] > 8 ? 128 : 0);
 }
 
 }  // namespace
@@ -145,7 +146,8 @@ Layout::Layout(const compute::DeviceInfo& device, Precision precision, const Sha
     for (int a = 0; a < 3; ++a) {
       axes[a] = {.length = shape.cells[a], .cosine = shape.cosine[a]};
       const std::size_t lines = (nx * ny * nz / shape.cells[a] + lanes - 1) / lanes;
-      share_axis(axes[a], {device, nx * ny * nz, local_lanes, lines, a > 0}, tuning.axes[a]);
+      share_axis(axes[a], {device, nx * ny * nz, local_lanes, lines, a > 0, a == 1 && dimensions == 3},
+                 tuning.axes[a]);
     }
     if (lanes == 2 || std::ranges::all_of(axes, &Axis::fused)) break;
   }
@@ -153,7 +155,8 @@ Layout::Layout(const compute::DeviceInfo& device, Precision precision, const Sha
   // Square tiles let rows and columns both read whole sectors; a batch of columns can read across rows
   // instead.
   const bool tiled = !device.is_gpu || (dimensions == 2 && axes[1].batch < 4 && nx * ny > (1U << 21));
-  tile_x = chosen(tuning.tile_x, device.is_gpu && tiled ? 4 * lanes : lanes);
+  tile_x = chosen(tuning.tile_x,
+                  device.is_gpu && tiled && axes[1].batch > 1 ? (ny > 2048 ? 8 : 4) * lanes : lanes);
   tile_y = chosen(tuning.tile_y, tiled ? lanes : 1);
   const std::size_t column_batch = std::max(axes[1].batch, dimensions == 3 ? axes[2].batch : 1);
   padded_x = round_up(axes[0].slots(), std::max(tile_x, lanes * column_batch));

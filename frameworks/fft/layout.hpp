@@ -23,7 +23,6 @@ struct Tuning {
     std::size_t largest_radix = 0;
     std::size_t threads = 0;
     std::size_t batch = 0;
-    std::size_t registers = 0;
   };
   std::array<PerAxis, 3> axes;
   std::size_t tile_x = 0;
@@ -35,7 +34,7 @@ struct Tuning {
 
 /// Larger radices are primes that kernels/fft/prime_stage.cl sums directly, `prime_width` results at a time.
 constexpr std::size_t largest_butterfly = 20;
-constexpr std::size_t largest_prime = 401;
+constexpr std::size_t largest_prime = 521;
 constexpr std::size_t prime_width = 4;
 
 /// How the lines along one axis are transformed.
@@ -47,7 +46,6 @@ struct Axis {
   std::size_t threads = 1;           ///< For each line.
   std::size_t batch = 1;             ///< Lines side by side in a work-group.
   std::size_t group_size = 1;
-  std::size_t registers = 0;  ///< For each work-item; 0 leaves it to the compiler.
 
   bool fused() const { return !radices.empty(); }
   std::size_t groups() const { return lines * threads / group_size; }

@@ -61,18 +61,20 @@ INLINE void run_columns(COLUMNS_PARAMETERS, __local lane* storage, int before, i
              turned_inputs = passes[after].turned_inputs[AXIS];
   __global const lane* fields_from = stage == STAGE_PRODUCT ? second : trial;
   LINE_SPACE lane* line = LINES_IN + line_start(place);
-  // On a GPU, each pair of modes is asked for while the one before is worked on.
+  // Large butterflies leave few work-items to hide latency, but registers to spare here: each pair of modes
+  // is then asked for while the one before is worked on.
+  const bool looks_ahead = IS_GPU && RADIX_0 > 8;
   lane coming[2][FIELDS];
-  if (IS_GPU) read_fields(fields_from, place, place.thread, coming);
+  if (looks_ahead) read_fields(fields_from, place, place.thread, coming);
   if (HAS_PART(READ_PART)) read_cells(line, work, roots, place, outputs);
 
   tally tallies[FIELDS * FIELD_TALLIES];
   UNROLL for (int t = 0; t < FIELDS * FIELD_TALLIES; ++t) tallies[t] = 0;
   if (HAS_PART(WORK_PART)) SHARE(m, PAIRS, place.thread) {
       lane fields[2][FIELDS], channels[2][CHANNELS];
-      if (!IS_GPU) read_fields(fields_from, place, m, coming);
+      if (!looks_ahead) read_fields(fields_from, place, m, coming);
       UNROLL for (int f = 0; f < FIELDS; ++f) UNROLL for (int s = 0; s < 2; ++s) fields[s][f] = coming[s][f];
-      if (IS_GPU && m + THREADS < PAIRS) read_fields(fields_from, place, m + THREADS, coming);
+      if (looks_ahead && m + THREADS < PAIRS) read_fields(fields_from, place, m + THREADS, coming);
       UNROLL for (int c = 0; c < CHANNELS; ++c) {
         Pair pair = {(lane)0, (lane)0};
         if (c < outputs) pair = read_pair(line + c * CHANNEL_STRIDE, roots, m, turned_outputs >> c & 1);

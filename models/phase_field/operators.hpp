@@ -17,7 +17,7 @@ struct Monomial {
   std::array<int, 3> derivatives = {0, 0, 0};
   int flow = -1;  ///< The field whose mobility (-lap)^order is a factor, if any.
 
-  auto operator<=>(const Monomial&) const = default;
+  auto operator<=>(const Monomial&) const = default;  // NOLINT(modernize-use-nullptr)
   bool is_even() const {
     return derivatives[0] % 2 == 0 && derivatives[1] % 2 == 0 && derivatives[2] % 2 == 0;
   }

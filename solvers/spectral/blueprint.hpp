@@ -14,7 +14,7 @@ struct Turn {
   Stage stage;
   int after;
 
-  auto operator<=>(const Turn&) const = default;
+  auto operator<=>(const Turn&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// The layout, programs and memory of a problem on a device, worked out without allocating.

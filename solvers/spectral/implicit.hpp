@@ -5,7 +5,7 @@
 
 #include "solvers/spectral/judge.hpp"
 
-/// Backward differentiation of order 3 with variable steps, kernels/spectral/implicit.cl.
+/// Backward differentiation of order HISTORY with variable steps, kernels/spectral/implicit.cl.
 namespace fieldwalk::spectral::implicit {
 
 /// Which earlier solutions the history register holds.

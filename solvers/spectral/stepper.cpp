@@ -55,7 +55,7 @@ void Stepper::apply_settings() {
 void Stepper::start() {
   apply_settings();
   const bool is_fixed = problem_.fixed_step > 0;
-  // The implicit method starts from three exponential steps, which are short so that they add no error.
+  // The implicit method starts from a few exponential steps, which are short so that they add no error.
   judge_[PROPOSED] = judge_[LONGEST] * (!is_fixed ? 1e-6 : wants_implicit() ? 1.0 / 64 : 1);
   judge_.send();
   pipeline_.load();

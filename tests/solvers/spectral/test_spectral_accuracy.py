@@ -49,7 +49,7 @@ def test_spectral_convergence_in_space(fieldwalk):
 
 
 def test_a_large_prime_length_in_single_precision(fieldwalk):
-    result = fieldwalk.run(FORCED, set={"grid.cells": [409], "precision": "single"})
+    result = fieldwalk.run(FORCED, set={"grid.cells": [523], "precision": "single"})
     assert result.read("/fields/u").dtype == np.float32
     assert result["error_max"] < 2e-3
 
@@ -68,7 +68,8 @@ def test_nested_derivatives_on_mixed_boundaries(fieldwalk):
         rate = 0
         initial = "cos(x) * sin(y) * cos(2*z)"
         [fields.u]
-        rate = "dx(a * dx(a)) + dy(a^2) + dz(dx(dx(a) * dz(a))) + lap(dy(a)) + dz(dz(a * dz(a))) * dz(a) + dx(sin(x) * a)"
+        rate = '''dx(a * dx(a)) + dy(a^2) + dz(dx(dx(a) * dz(a))) + lap(dy(a))
+                  + dz(dz(a * dz(a))) * dz(a) + dx(sin(x) * a)'''
         initial = 0
         [probes]
         inside = { at = [0.3, 1.1, 2.0], of = "a" }

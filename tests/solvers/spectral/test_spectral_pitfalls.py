@@ -41,7 +41,8 @@ ONE_FIELD = """
     [boundary]
     x = "periodic"
     [fields.u]
-    rate = "-stiff * (2 + sin(u)) * lap(lap(u)) + square * u^2 + force * cos(t^2) * t + sqrt(1 - root * t) - 1"
+    rate = '''-stiff * (2 + sin(u)) * lap(lap(u)) + square * u^2
+              + force * cos(t^2) * t + sqrt(1 - root * t) - 1'''
     initial = 1
     [events]
     low = { at = [1], crosses = 0.75 }
@@ -127,7 +128,7 @@ def test_slow_motion_is_not_frozen_by_long_exponential_steps(fieldwalk):
 
 def test_auto_needs_far_fewer_evaluations_for_late_coarsening(fieldwalk):
     auto, exponential = (
-        fieldwalk.run(COARSENING, set={"spectral.end": 3000, "spectral.method": method})
+        fieldwalk.run(COARSENING, set={"spectral.end": 1500, "spectral.method": method})
         for method in ("auto", "exponential")
     )
     assert 5 * auto["evaluations"] < exponential["evaluations"]

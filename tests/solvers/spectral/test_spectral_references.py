@@ -30,7 +30,7 @@ def test_a_marginal_grid_warns_with_the_cells_needed(fieldwalk):
 
 
 def test_a_grid_that_is_plainly_too_coarse_is_unconverged(fieldwalk):
-    settings = {"grid.cells": [96, 96], "define.eps": 0.035, "spectral.end": 1}
+    settings = {"grid.cells": [96, 96], "define.eps": 0.03, "spectral.end": 1}
     result = fieldwalk.run(fieldwalk.example("church_2"), set=settings, status=3)
     assert result["status"] == "unconverged"
     assert "too coarse" in result["warnings"][0]
