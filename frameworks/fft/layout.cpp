@@ -70,7 +70,7 @@ void share_axis(Axis& axis, const Conditions& given, const Tuning::PerAxis& tuni
     threads = last > largest_butterfly ? axis.length / last * (last / 2 / prime_width + 1)
                                        : axis.length / axis.radices[0];
     // Where the grid cannot fill the device, a line gets up to a work-item for each pair of modes.
-    if (small || (given.strided && given.cells <= (3U << 19))) {
+    if (last <= largest_butterfly && (small || (given.strided && given.cells <= (3U << 19)))) {
       threads = std::min(std::max<std::size_t>(threads, 128), axis.slots() / 2);
     }
     while (threads > largest_group) threads = (threads + 1) / 2;
