@@ -73,7 +73,7 @@ std::size_t DataFile::position_of(const Selection& selection) const {
 }
 
 Array DataFile::numbers_in_rows(std::size_t position, std::span<const std::size_t> rows) const {
-  const Array all = numbers(position);
+  Array all = numbers(position);
   Shape shape = all.shape();
   if (shape.empty()) return all;
   if (all.sparse()) fail("`where` cannot choose rows of a sparse matrix");

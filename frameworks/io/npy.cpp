@@ -118,7 +118,7 @@ Array Npy::numbers() const {
   const std::optional<Type> type = type_of(kind_ == 'b' ? 'u' : kind_, item_bytes_);
   if (!type)
     fail(fmt::format("its type '{}' is not supported; save it as float32, float64 or integers", descriptor_));
-  const Array stored(
+  Array stored(
       shape_, *type,
       [npy = *this](std::size_t first, std::span<std::byte> out) {
         npy.bytes_.read(npy.data_offset_ + first * npy.item_bytes_, out);

@@ -24,8 +24,8 @@ class FilterTable {
     keys.add("kind", kind_, "The filter");
   }
 
-  inputs::Key& length(std::string name, std::int64_t& target, std::string help) {
-    return keys.add(std::move(name), target, std::move(help)).at_least(1).at_most(filters::longest_filter);
+  inputs::Key& length(const char* name, std::int64_t& target, const char* help) {
+    return keys.add(name, target, help).at_least(1).at_most(filters::longest_filter);
   }
   void read() const { keys.read(entry); }
   void require_within_record(const char* key, std::int64_t span) const {

@@ -40,7 +40,7 @@ void ShapeMeter::look_at(const filters::Chunk& chunk, const compute::Memory& fil
 
 void ShapeMeter::survey(Skyline& skyline) const {
   std::vector<double> ranges(2 * ((area_.row_length + Skyline::block - 1) / Skyline::block));
-  nodes_.read(ranges, 2 * (area_.room - area_.room / 2));  // the second level
+  nodes_.read(ranges, std::size_t{2} * (area_.room - area_.room / 2));  // the second level
   const filters::Pass& pass = design_.fusion.passes.back();
   const io::Type type = pass.stores ? io::Type::Float64 : pass.input;
   const auto read = [&](filters::Range places) {

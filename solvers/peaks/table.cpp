@@ -117,6 +117,7 @@ void Table::add_energy_column(const signal::Calibration& calibration) {
   columns_.push_back(
       {"energy", energy_, [inputs, calibration](const outputs::Dataset& dataset, const PeakList& list) {
          std::vector<std::vector<double>> values;
+         values.reserve(inputs.size());
          for (const Column& input : inputs) values.push_back(input.values(list));
          dataset.append(calibration(std::move(values)));
        }});
