@@ -36,6 +36,9 @@ struct Equations {
     int x = 0, y = 1, z = 2, time = 3, channels = 4, fields = 0, data = 0;
   };
 
+  /// The control kernels hold a coefficient and two extremes for each in local memory.
+  static constexpr std::size_t most_stiff_terms = 200;
+
   std::size_t fields = 0;
   std::size_t channels = 0;  ///< The most that any pass has.
   std::size_t data_arrays = 0;

@@ -7,6 +7,7 @@
 #include "frameworks/formula/derivative.hpp"
 #include "frameworks/formula/emit.hpp"
 #include "frameworks/formula/library.hpp"
+#include "frameworks/support/error.hpp"
 #include "models/phase_field/passes.hpp"
 
 namespace fieldwalk::phase_field {
@@ -131,6 +132,10 @@ class Splitter {
       }));
     }
     equations_.stiff_terms = stiffness_.size();
+    if (stiffness_.size() > Equations::most_stiff_terms) {
+      throw InputError(fmt::format("the rates have more than {} stiff terms whose coefficients vary",
+                                   Equations::most_stiff_terms));
+    }
     if (extremes.empty() && !system_.free_energy) return;
     extremes.push_back(energy_size());
     equations_.stiffness = builder_.add_chain({}, extremes);
