@@ -50,6 +50,7 @@ outputs::Json measure(const compute::Device& device, const multigrid::Job& job, 
   for (double& time : times) time = time_solve(false);
   std::ranges::sort(times);
 
+  solver->audit(load, course);
   outputs::Json result;
   result["device"] = device.info().name;
   result["seconds"] = times[repeats / 2];

@@ -48,7 +48,7 @@ kernel void relax_cells_last(CELLS, Step step, global const real* restrict s, gl
   local Tally scratch[GROUP_SIZE];
   wide alignment = 0;
   FOR_EACH_XYZ(box) alignment += relax_site(CELLS_NAMES, step, s, in, out, site_at(box, x, y, z));
-  leave_tally((Tally)(alignment, 0, 0, 0), scratch, partials, slot);
+  leave_tally(tally_of(alignment, 0, 0), scratch, partials, slot);
 }
 
 kernel void cell_defects(CELLS, Step step, global const real* restrict s, global const real* restrict in,
@@ -75,7 +75,7 @@ kernel void prolong_to_cells(Box box, Step step, global const int* restrict pare
 kernel void turn_direction(Box box, global const real* restrict preconditioned,
                            global real* restrict direction, global const Tally* totals, int slot,
                            wide last_alignment) {
-  const real beta = last_alignment > 0 ? totals[slot].x / last_alignment : 0;
+  const real beta = last_alignment > 0 ? totals[slot].sums[0] / last_alignment : 0;
   FOR_EACH_XYZ(box) {
     const int index = site_at(box, x, y, z).index;
     const lane fresh = LANE_AT(preconditioned, index);
@@ -96,7 +96,7 @@ kernel void measure_direction(CELLS, global const real* restrict s, global const
     slope += wide_dot(p, row.diagonal * LANE_AT(s, site.index));
     curvature += wide_dot(p, row.product);
   }
-  leave_tally((Tally)(slope, curvature, 0, 0), scratch, partials, slot);
+  leave_tally(tally_of(slope, curvature, 0), scratch, partials, slot);
 }
 
 // Goes to the least energy along p. With the true residual in the slope, rounding cannot build up.
@@ -105,11 +105,11 @@ kernel void follow_direction(Box box, global const real* restrict direction, glo
                              int slot) {
   local Tally scratch[GROUP_SIZE];
   const Tally line = totals[line_slot];
-  const wide length = line.y > 0 ? unscale * line.x / line.y : 0;
-  Tally largest = 0;
+  const wide length = line.sums[1] > 0 ? unscale * line.sums[0] / line.sums[1] : 0;
+  Tally largest = tally_of(0, 0, 0);
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
-    largest = correct(box, u, site, length * to_wide_lane(LANE_AT(direction, site.index)), largest);
+    largest = correct(u, site, solution_at(box, u, site), length * to_wide_lane(LANE_AT(direction, site.index)), largest);
   }
   leave_tally(largest, scratch, partials, slot);
 }

@@ -91,10 +91,10 @@ INLINE Balance balance_at(EQUATION, Site site) {
   return balance;
 }
 
-// The true residual r, as scale r / D for the cycle. Tallies r^2, |r| and a bound on |r / D|.
+// The true residual r, as scale r / D for the cycle. Tallies r^2, |r|, |b| and a bound on |r / D|.
 kernel void residual(EQUATION, wide scale, global real* restrict s, global Tally* partials, int slot) {
   local Tally scratch[GROUP_SIZE];
-  wide squares = 0, sizes = 0, largest = 0;
+  wide squares = 0, sizes = 0, sources = 0, largest = 0;
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
     const Balance balance = balance_at(EQUATION_NAMES, site);
@@ -112,9 +112,11 @@ kernel void residual(EQUATION, wide scale, global real* restrict s, global Tally
 #endif
     squares += sum_of_lanes(balance.residual * balance.residual);
     sizes += sum_of_lanes(fabs(balance.residual));
+    sources += sum_of_lanes(fabs(WIDE_LANE_AT(b, site.index)));
     largest += sum_of_lanes(fabs(ratio));
   }
-  leave_tally((Tally)(squares, sizes, largest, 0), scratch, partials, slot);
+  const Tally tally = {{squares, sizes, sources}, {largest, 0}};
+  leave_tally(tally, scratch, partials, slot);
 }
 
 kernel void wide_residual(EQUATION, global wide* restrict r) {
@@ -124,7 +126,7 @@ kernel void wide_residual(EQUATION, global wide* restrict r) {
   }
 }
 
-// What the stopping rule needs besides the residual, in three slots.
+// What the stopping rule needs besides the residual, in two slots.
 kernel void audit(EQUATION, global Tally* partials, int slot) {
   local Tally scratch[GROUP_SIZE];
   wide squares = 0, energy = 0, exchange = 0, throughput = 0, rounding = 0;
@@ -136,15 +138,21 @@ kernel void audit(EQUATION, global Tally* partials, int slot) {
     throughput += sum_of_lanes(balance.throughput);
     rounding += sum_of_lanes(balance.rounding);
   }
-  leave_tally((Tally)(squares, energy, 0, 0), scratch, partials, slot);
-  leave_tally((Tally)(exchange, throughput, 0, 0), scratch, partials, slot + 1);
-  leave_tally((Tally)(rounding, 0, 0, 0), scratch, partials, slot + 2);
+  leave_tally(tally_of(squares, energy, 0), scratch, partials, slot);
+  leave_tally(tally_of(exchange, throughput, rounding), scratch, partials, slot + 1);
+  
 }
 
-// u += change, keeping the largest |change| and |u| in a tally.
-INLINE Tally correct(Box box, global wide* u, Site site, wide_lane change, Tally largest) {
+INLINE wide_lane solution_at(Box box, global const wide* u, Site site) {
   FETCH_AHEAD(u, box, site, 0);
-  const wide_lane corrected = WIDE_LANE_AT(u, site.index) + change;
-  WIDE_LANE_AT(u, site.index) = corrected;
-  return combine(largest, (Tally)(0, 0, max_of_lanes(fabs(change)), max_of_lanes(fabs(corrected))));
+  return WIDE_LANE_AT(u, site.index);
+}
+
+// u = old + change, keeping the largest |change| and |u| in a tally.
+INLINE Tally correct(global wide* u, Site site, wide_lane old, wide_lane change, Tally largest) {
+  const wide_lane change_size = fabs(change), size = fabs(old + change);
+  WIDE_LANE_AT(u, site.index) = old + change;
+  largest.maxima[0] = larger(largest.maxima[0], FOLD_LANES(larger, change_size));
+  largest.maxima[1] = larger(largest.maxima[1], FOLD_LANES(larger, size));
+  return largest;
 }

@@ -64,13 +64,17 @@ INLINE Face face_of(SOLUTION, Site site, int axis, int side) {
   return face;
 }
 
+INLINE Tally add_inflow(Tally sum, Face face, wide factor) {
+  return combine(sum, tally_of(factor * face.inflow, fabs(factor) * face.rounding, 0));
+}
+
 // Tallies the flux into the domain per cell volume, and its rounding, through one wall.
 kernel void wall_inflow(SOLUTION, int wall, global Tally* partials) {
   local Tally scratch[GROUP_SIZE];
-  Tally sum = 0;
+  Tally sum = tally_of(0, 0, 0);
   for (int place = get_global_id(0); place < cells_on_wall(box, wall); place += get_global_size(0)) {
     const Face face = face_of(SOLUTION_NAMES, site_on_wall(box, wall, place), wall / 2, wall % 2);
-    sum.xy += (double2)(face.inflow, face.rounding) / terms.spacing[wall / 2];
+    sum = add_inflow(sum, face, 1 / terms.spacing[wall / 2]);
   }
   leave_tally(sum, scratch, partials, 0);
 }
@@ -78,14 +82,14 @@ kernel void wall_inflow(SOLUTION, int wall, global Tally* partials) {
 // The same from one held region.
 kernel void region_inflow(SOLUTION, global const ushort* labels, int label, global Tally* partials) {
   local Tally scratch[GROUP_SIZE];
-  Tally sum = 0;
+  Tally sum = tally_of(0, 0, 0);
   FOR_EACH_XYZ(box) {
     for (int column = x; column < min(x + LANES, box.cells[0]); ++column) {
       const Site site = site_at(box, column, y, z);
       if (labels[site.index] != label) continue;
       for (int wall = 0; wall < 2 * box.dimensions; ++wall) {
         const Face face = face_of(SOLUTION_NAMES, site, wall / 2, wall % 2);
-        sum.xy += (double2)(-face.inflow, face.rounding) / terms.spacing[wall / 2];
+        sum = add_inflow(sum, face, -1 / terms.spacing[wall / 2]);
       }
     }
   }

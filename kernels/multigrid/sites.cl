@@ -1,4 +1,4 @@
-// Visiting a box in vectors of LANES cells along x, and fetching their neighbours. LANES is 2, 4 or 8.
+// Visiting a box in vectors of LANES cells along x, and fetching their neighbours. LANES is 4 or 8.
 
 #define FOR_EACH_AXIS(axis) _Pragma("unroll") for (int axis = 0; axis < DIMENSIONS; ++axis)
 
@@ -23,7 +23,8 @@
 
 // Starts to bring a field into the cache for the march's later steps. Unlike an early load, that takes no
 // registers. `lead` is how far ahead the kernel reads already.
-#if IS_NVIDIA && DIMENSIONS > 1 && AHEAD > 0
+#if IS_NVIDIA && DIMENSIONS > 1 
+#define AHEAD 2
 #define FETCH_AHEAD(field, box, site, lead)                                     \
   if ((site).at[DIMENSIONS - 1] + (lead) + AHEAD < (box).cells[DIMENSIONS - 1]) \
   __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(                            \
@@ -40,13 +41,7 @@
 #define LANE_AT(pointer, index) (*(global lane*)((pointer) + (index)))
 #define WIDE_LANE_AT(pointer, index) (*(global wide_lane*)((pointer) + (index)))
 
-#if LANES == 2
-#define SHIFT_UP(type, first, v) (type)(first, v.s0)
-#define SHIFT_DOWN(type, v, last) (type)(v.s1, last)
-#define INTERLEAVE(a, b) (lane)(a, b)
-#define FOLD_LANES(f, v) f(v.s0, v.s1)
-typedef real half_lane;
-#elif LANES == 4
+#if LANES == 4
 typedef JOIN(REAL, 2) half_lane;
 #define SHIFT_UP(type, first, v) (type)(first, v.s012)
 #define SHIFT_DOWN(type, v, last) (type)(v.s123, last)
@@ -72,7 +67,7 @@ INLINE wide_lane wide_pick(wide_mask mask, wide_lane a, wide_lane b) { return PI
 
 INLINE wide plus(wide a, wide b) { return a + b; }
 INLINE wide sum_of_lanes(wide_lane v) { return FOLD_LANES(plus, v); }
-INLINE wide max_of_lanes(wide_lane v) { return FOLD_LANES(max, v); }
+
 
 // A preconditioner needs no correctly rounded quotient.
 INLINE lane reciprocal(lane value) {

@@ -60,10 +60,13 @@ INLINE lane relaxed_at(Level level, Step step, global const real* in, Site site)
   return without_padding(level.box, site, RELAXED(step, centre, source, scaled));
 }
 
-INLINE lane defect_at(Level level, Step step, global const real* in, Site site) {
+INLINE lane take_defect(Level level, Step step, global const real* in, global real* out, Site site) {
   FETCH_AHEAD(in + step.source, level.box, site, 0);
-  const lane product = product_at(level, in + step.in, site, LANE_AT(in + step.in, site.index));
-  return diagonal_at(level, site) * LANE_AT(in + step.source, site.index) - (real)step.pull * product;
+  const lane centre = LANE_AT(in + step.in, site.index), diagonal = diagonal_at(level, site);
+  const lane defect = diagonal * LANE_AT(in + step.source, site.index) - (real)step.pull * product_at(level, in + step.in, site, centre);
+  if (step.push != 0)
+    LANE_AT(out + step.out, site.index) = without_padding(level.box, site, centre + (real)step.push * defect * inverse_or_zero(diagonal));
+  return defect;
 }
 
 INLINE int child_count(Level fine, Site parent, int axis) {
@@ -95,7 +98,7 @@ INLINE void restrict_at(Level fine, Level coarse, Step step, global const real* 
 #pragma unroll 1
     for (int row = 0; row < child_count(fine, parent, 1); ++row) {
       mean += share_of(fine, coarse, parent, 1, row) * share_of(fine, coarse, parent, 2, plane) *
-              defect_at(fine, step, in, child_of(fine, parent, 0, row, plane));
+              take_defect(fine, step, in, out, child_of(fine, parent, 0, row, plane));
     }
   }
   if (halves)
@@ -164,10 +167,11 @@ kernel void relax(Level level, Step step, global const real* restrict in, global
 kernel void relax_and_correct(Level level, Step step, global const real* restrict in, wide unscale,
                               global wide* restrict u, global Tally* partials, int slot) {
   local Tally scratch[GROUP_SIZE];
-  Tally largest = 0;
+  Tally largest = tally_of(0, 0, 0);
   FOR_EACH_XYZ(level.box) {
     const Site site = site_at(level.box, x, y, z);
-    largest = correct(level.box, u, site, unscale * to_wide_lane(relaxed_at(level, step, in, site)), largest);
+    const wide_lane old = solution_at(level.box, u, site);
+    largest = correct(u, site, old, unscale * to_wide_lane(relaxed_at(level, step, in, site)), largest);
   }
   leave_tally(largest, scratch, partials, slot);
 }
@@ -205,13 +209,13 @@ kernel void run_steps(global const Level* restrict levels, global const Step* re
 // Subtracts `shift` from a field, and tallies the sum of what is left and of its size.
 kernel void shift_field(Box box, global wide* field, wide shift, global Tally* partials, int slot) {
   local Tally scratch[GROUP_SIZE];
-  Tally sums = 0;
+  Tally sums = tally_of(0, 0, 0);
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
     const wide_lane left =
         to_wide_mask(columns(site) < box.cells[0]) ? WIDE_LANE_AT(field, site.index) - shift : (wide_lane)0;
     WIDE_LANE_AT(field, site.index) = left;
-    sums.xy += (double2)(sum_of_lanes(left), sum_of_lanes(fabs(left)));
+    sums = combine(sums, tally_of(sum_of_lanes(left), sum_of_lanes(fabs(left)), 0));
   }
   leave_tally(sums, scratch, partials, slot);
 }

@@ -31,7 +31,7 @@ class ConjugateGradients : public Iteration {
     const compute::Device& device = equation_.device;
     hierarchy_.build(vectors_);
     const std::size_t nodes = hierarchy_.starts().back();
-    const std::size_t small_size = tune("GSMALL", device.info().is_gpu ? 3000 : 4096);
+    const std::size_t small_size = device.info().is_gpu ? 2048 : 4096;
     int first_small = 1;
     while (first_small < levels() && hierarchy_.size_of(first_small) > small_size) ++first_small;
     cycle_ = plan_cycle(plan_levels(), {.separate_defect = true});
@@ -80,12 +80,12 @@ class ConjugateGradients : public Iteration {
   std::vector<LevelPlan> plan_levels() const {
     std::vector<LevelPlan> plans;
     for (int level = 0; level < levels(); ++level) {
-      const int sweeps = level == 0 ? tune("SW0", 2) : level == 1 ? tune("SW1", 2) : tune("SW2", 2);
+      const int sweeps = settings_.sweeps.value_or(level < 2 ? 2 : tune("SW2", 4));
       const std::vector<double> weights =
-          chebyshev_weights(settings_.sweeps.value_or(sweeps), tune("GLOW", 0.33) * 2 / std::max(2, sweeps));
+          chebyshev_weights(sweeps, 0.66 / std::max(2, sweeps));
       const bool shrinks =
           level + 1 < levels() && hierarchy_.size_of(level) >= 3 * hierarchy_.size_of(level + 1);
-      plans.push_back({weights, weights, settings_.kind == CycleKind::W && shrinks});
+      plans.push_back({weights, weights, 0, settings_.kind == CycleKind::W && shrinks});
     }
     return plans;
   }

@@ -40,11 +40,12 @@ class CyclePlanner {
   int visit(int level, std::optional<int> guess) {
     if (is_last(level) && level > 0) return source_vector;
     const LevelPlan& plan = levels_[level];
-    const int current = smooth(level, guess, plan.before);
+    int current = smooth(level, guess, plan.before);
     if (!is_last(level)) {
       const int defect = form_.separate_defect ? other_vector(current) : current;
       if (form_.separate_defect) steps_.push_back({Operation::Defect, level, current, defect});
-      steps_.push_back({Operation::Restrict, level, defect, 0, source_vector, 0, 0, 1});
+      steps_.push_back({Operation::Restrict, level, defect, other_vector(defect), source_vector, 0, plan.beside, 1});
+      if (plan.beside != 0) current = other_vector(current);
       int correction = visit(level + 1, std::nullopt);
       if (plan.visits_twice) correction = visit(level + 1, correction);
       steps_.push_back({Operation::Prolong, level, current, current, correction, 1});

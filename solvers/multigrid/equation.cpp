@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "solvers/multigrid/tune.hpp"
+
 
 namespace fieldwalk::multigrid {
 
@@ -10,7 +10,7 @@ Equation::Equation(const compute::Device& device, Medium given, Precision precis
     : device(device),
       medium(std::move(given)),
       precision(precision),
-      box(Box::of(medium.grid, medium.periodic, device.info(), int(tune("DEPTH", 16)))),
+      box(Box::of(medium.grid, medium.periodic, device.info())),
       launch(box.launch(device.info())),
       program(device.build(source(device.info(), medium.grid.dimensions, medium.kind(), precision))),
       tallies(device, program, launch, SlotCount),
@@ -23,8 +23,8 @@ compute::Source Equation::source(const compute::DeviceInfo& device, int dimensio
   compute::Source source = base_source(is_uniform ? "uniform" : "cells", device, precision,
                                        {{"DIMENSIONS", dimensions},
                                         {"UNIFORM", is_uniform},
-                                        {"IS_PLAIN", kind == Medium::Kind::Plain},
-                                        {"AHEAD", int(tune("AHEAD", 2))}});
+                                        {"IS_PLAIN", kind == Medium::Kind::Plain}});
+  //source.limit_registers(128);  // Two work-groups per processor.
   source.include("multigrid/tally.cl").include("multigrid/step.cl").include("multigrid/equation.cl");
   source.include(is_uniform ? "multigrid/uniform.cl" : "multigrid/cells.cl");
   return source;
@@ -51,10 +51,10 @@ compute::Buffer<double> Equation::wide_residual(const Load& load) const {
 
 Audit Equation::audit(const Load& load) const {
   run(audit_, load, tallies.partials(), AuditSlot);
-  const std::vector<Tally> all = tallies.read(AuditSlot, 3);
+  const std::vector<Tally> all = tallies.read(AuditSlot, 2);
   const Tally* const totals = &all[AuditSlot];
   return {std::sqrt(totals[0].sums[0]), totals[0].sums[1], totals[1].sums[0], totals[1].sums[1],
-          totals[2].sums[0]};
+          totals[1].sums[2]};
 }
 
 }  // namespace fieldwalk::multigrid

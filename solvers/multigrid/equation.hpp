@@ -11,7 +11,7 @@ enum Slot : std::int32_t {
   AlignmentSlot,
   LineSlot,
   AuditSlot,
-  SlotCount = AuditSlot + 3
+  SlotCount = AuditSlot + 2
 };
 
 /// Sums over the free cells, per cell volume.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "solvers/multigrid/tune.hpp"
+
 
 namespace fieldwalk::multigrid {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 std::size_t divide_up(std::size_t count, std::size_t divisor) { return (count + divisor - 1) / divisor; }
 
 // Sixteen bytes of float32 per load on a GPU.
-int lanes_of(const compute::DeviceInfo& device) { return device.is_gpu ? int(tune("GLANES", 4)) : 8; }
+int lanes_of(const compute::DeviceInfo& device) { return device.is_gpu ? 4 : 8; }
 
 std::size_t nodes_per_item(const compute::DeviceInfo& device) { return device.is_gpu ? 1 : 4096; }
 
@@ -43,7 +43,7 @@ Box Box::of(const grid::Grid& grid, const std::array<bool, 3>& periodic, const c
   if (device.is_gpu) {
     // March only as far as leaves the device full.
     const std::size_t resident_cells =
-        device.compute_units * std::size_t(tune("RESIDENT", 1024)) * lanes_of(device);
+        device.compute_units * 1024 * lanes_of(device);
     const int march = std::clamp(static_cast<int>(box.size() / resident_cells), 1, depth);
     box.span = {lanes_of(device), grid.dimensions == 2 ? march : 1, grid.dimensions == 3 ? march : 1};
   } else {
@@ -59,7 +59,7 @@ compute::Launch Box::launch(const compute::DeviceInfo& device) const {
   for (int axis = 0; axis < 3; ++axis) launch.items[axis] = divide_up(cells[axis], span[axis]);
   // Flat tiles, as wide as a warp unless that would leave many work-items beyond the row's end.
   const std::size_t size = group_size(device), columns = launch.items[0];
-  std::size_t width = std::min({size, std::bit_ceil(columns), std::size_t(tune("WIDTH", 32))});
+  std::size_t width = std::min({size, std::bit_ceil(columns), std::size_t{32}});
   while (width > 8 && divide_up(columns, width) * width > columns + columns / 8) width /= 2;
   const std::size_t height = std::min(size / width, std::bit_ceil(launch.items[1]));
   const std::size_t thickness =

@@ -45,9 +45,10 @@ std::size_t group_size(const compute::DeviceInfo& device);
 compute::Source base_source(const std::string& name, const compute::DeviceInfo& device, Precision precision,
                             const std::vector<std::pair<const char*, int>>& macros = {});
 
-/// Two sums and two maxima; see kernels/multigrid/tally.cl.
+/// Three sums and two maxima; see kernels/multigrid/tally.cl.
 struct Tally {
-  std::array<double, 2> sums, maxima;
+  std::array<double, 3> sums;
+  std::array<double, 2> maxima;
 };
 
 /// The results of the reductions that ride along with one launch shape.

@@ -76,7 +76,7 @@ void Multigrid::step(const Load& load, Course& course) {
   course.idle_iterations = change < course.least_change ? 0 : course.idle_iterations + 1;
   course.least_change = std::min(course.least_change, change);
 
-  course.outcome = judge(load, course, totals[ResidualSlot].sums[1], change);
+  course.outcome = judge(load, course, totals[ResidualSlot], change);
   if (tune("SHOW", 0) > 1)
     std::fprintf(stderr, "%d res %.2e change %.2e floor %.2e L1/T %.2e\n", course.iterations, course.residual,
                  change, course.floor, totals[ResidualSlot].sums[1] / course.audit.throughput);
@@ -111,13 +111,16 @@ void Multigrid::audit(const Load& load, Course& course) const {
 // A small residual is not enough: a few large rows can dominate |b|. By the maximum principle the sum of |r|
 // bounds the error of every flux, so that must be small too, unless u has stopped changing.
 // `change` is the last correction relative to u.
-Outcome Multigrid::judge(const Load& load, Course& course, double residual_sum, double change) const {
+Outcome Multigrid::judge(const Load& load, Course& course, const Tally& residual, double change) const {
   if (!std::isfinite(course.residual)) return Outcome::Diverged;
   const double tolerance = settings_.tolerance.value_or(default_tolerance);
   const bool is_met = course.residual <= tolerance && change <= std::sqrt(tolerance);
   const bool is_settled = change <= 16 * epsilon || (course.idle_iterations >= 8 && change <= 1e-8);
   if (!is_met && !is_settled && change > default_tolerance) return Outcome::Running;
 
+  // The sources are part of the throughput, and often enough of it to spare the audit.
+  const auto [squares, residual_sum, source_sum] = residual.sums;
+  if (is_met && residual_sum <= flux_tolerance * source_sum) return Outcome::Converged;
   audit(load, course);
   const double allowance = flux_tolerance * course.audit.throughput;
   const bool is_at_floor = course.residual <= course.floor;

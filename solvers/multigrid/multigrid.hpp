@@ -27,7 +27,7 @@ struct Course {
   Outcome outcome = Outcome::Running;
   int iterations = 0;
   double residual = 1;  ///< |b - A u| / |b|, in float64.
-  double floor = 0;     ///< The residual that rounding alone may cause. Like `audit`, it is known at the end.
+  double floor = 0;     ///< The residual that rounding alone may cause. 
   Audit audit = {};
   double right_side = 0;  ///< |b|, with the terms of walls and held cells.
   double scale = 1;       ///< Keeps the cycle's vectors within the range of float32.
@@ -62,6 +62,8 @@ class Multigrid {
   /// One iteration. The one that converges gives each floating part a mean of zero.
   void step(const Load& load, Course& course);
   Course solve(const Load& load);
+  /// Brings `course.floor` and `course.audit` up to date.
+  void audit(const Load& load, Course& course) const;
 
   /// A new load whose solution is what u lacks. Beside a very good conductor that matters to the fluxes, even
   /// when it is too small to change u.
@@ -70,8 +72,8 @@ class Multigrid {
   compute::Memory direction() const { return iteration_->direction(); }
 
  private:
-  Outcome judge(const Load& load, Course& course, double residual_sum, double change) const;
-  void audit(const Load& load, Course& course) const;
+  Outcome judge(const Load& load, Course& course, const Tally& residual, double change) const;
+  
 
   Settings settings_;
   Equation equation_;

@@ -43,7 +43,7 @@ void Readings::run(const char* kernel, const compute::Launch& launch, const Load
 std::vector<Flux> Readings::fluxes(const Load& load) const {
   std::vector<Flux> fluxes;
   const auto collect = [&](const Tallies& tallies) {
-    const auto [value, size] = tallies.read(0)[0].sums;
+    const auto [value, size, unused] = tallies.read(0)[0].sums;
     const double volume = problem_.grid.cell_volume();
     fluxes.push_back({value * volume, size * volume * std::numeric_limits<double>::epsilon()});
   };

@@ -3,7 +3,7 @@
 
 #include "solvers/multigrid/cycle.hpp"
 #include "solvers/multigrid/iteration.hpp"
-#include "solvers/multigrid/tune.hpp"
+
 
 namespace fieldwalk::multigrid {
 namespace {
@@ -23,12 +23,16 @@ struct UniformLevel {
   float absorption = 0;
 };
 
+double last_width(const Medium& medium, const grid::Grid& level, int axis) {
+  return medium.grid.length(axis) - level.spacing[axis] * static_cast<double>(level.cells[axis] - 1);
+}
+
 // One axis of one level. `unit` scales the finest level's couplings to about 1.
 UniformAxis describe_axis(const Medium& medium, const grid::Grid& level, int axis, bool is_coarsened,
                           double unit) {
   const std::size_t cells = level.cells[axis];
   const double k = medium.conductivity[axis], h = level.spacing[axis];
-  const double last = medium.grid.length(axis) - h * static_cast<double>(cells - 1);
+  const double last = last_width(medium, level, axis);
   const auto between = [&](double own, double other) { return 2 * k * unit / (own * (own + other)); };
   const auto outer = [&](int side, double own, double wrapped) {
     if (medium.periodic[axis]) return cells == 1 ? 0 : between(own, wrapped);
@@ -53,14 +57,27 @@ UniformAxis describe_axis(const Medium& medium, const grid::Grid& level, int axi
   return line;
 }
 
-// The steps before and after the correction are the roots of one polynomial, long enough to damp the rough
-// waves as much as four steps do in a cube.
-LevelPlan plan_smoothing(double lowest, std::optional<int> sweeps) {
+// A narrow last cell that no wall holds just follows its neighbour, but inflates that one's diagonal.
+bool has_loose_sliver(const Medium& medium, const grid::Grid& level) {
+  for (int axis = 0; axis < level.dimensions; ++axis) {
+    const bool is_loose = medium.periodic[axis] || medium.uniform_wall_resistivity[2 * axis + 1] > 0;
+    if (is_loose && level.cells[axis] > 1 && last_width(medium, level, axis) < 0.4 * level.spacing[axis]) return true;
+  }
+  return false;
+}
+
+// A level's steps are the roots of one polynomial, long enough to damp the rough waves 30-fold on the two
+// finest levels and 14-fold below them. Where the smooth waves have low eigenvalues, the shortest step barely
+// touches them, so it can ride along with the restriction and needs no pass over memory.
+LevelPlan plan_smoothing(const Medium& medium, const grid::Grid& level, std::optional<int> sweeps, bool is_fine) {
+  // The coarse correction helps with the longest of the rough waves.
+  const double lowest = (has_loose_sliver(medium, level) ? 0.6 : 1.1) * lowest_rough_eigenvalue(level, medium.conductivity);
   const double growth = std::acosh((2 + lowest) / (2 - lowest));
-  const int needed = static_cast<int>(std::ceil(std::acosh(14.0) / growth));
-  const int count = sweeps ? 2 * *sweeps : std::max(4, needed);
-  std::vector<double> weights = chebyshev_weights(count, lowest);
-  return {{weights.begin(), weights.begin() + count / 2}, {weights.begin() + count / 2, weights.end()}};
+  const int needed = static_cast<int>(std::ceil(std::acosh(is_fine ? 30 : 14) / growth));
+  const std::vector<double> weights = chebyshev_weights(sweeps ? 2 * *sweeps : std::max(4, needed), lowest);
+  const bool rides = !sweeps && std::ranges::count(strong_axes(level, medium.conductivity), true) == 3 && std::ranges::min(level.cells) >= 16;
+  const auto first = weights.begin() + (rides ? 1 : 0), middle = first + std::ssize(weights) / 2;
+  return {.before = {first, middle}, .after = {middle, weights.end()}, .beside = rides ? weights[0] : 0};
 }
 
 class UniformCycles : public Iteration {
@@ -76,7 +93,7 @@ class UniformCycles : public Iteration {
         batch_launch_(batch_launch(run_steps_, equation.device.info())) {
     const std::vector<LevelPlan> plans = describe_levels(settings);
     const compute::Device& device = equation.device;
-    const std::size_t small_size = tune("SMALL", device.info().is_gpu ? 6144 : 40000);
+    const std::size_t small_size = device.info().is_gpu ? 6144 : 40000;
     std::vector<std::size_t> starts = {0};
     int first_small = 0;
     for (const UniformLevel& level : levels_) {
@@ -89,7 +106,7 @@ class UniformCycles : public Iteration {
     for (const bool full : {false, true}) {
       Cycle& cycle = full ? full_cycle_ : cycle_;
       cycle.schedule =
-          Schedule::of(plan_cycle(plans, {.full = full && tune("FMG", 1) > 0}), offset, first_small);
+          Schedule::of(plan_cycle(plans, {.full = full }), offset, first_small);
       cycle.steps = device.upload(cycle.schedule.steps, "the steps of a cycle");
     }
     level_table_ = device.upload(levels_, "the levels");
@@ -154,7 +171,7 @@ class UniformCycles : public Iteration {
       for (int axis = 0; axis < cells.dimensions; ++axis)
         level.axes[axis] = describe_axis(medium, cells, axis, axes[axis], unit);
       if (cells.cell_count() == 1) break;
-      plans.push_back(plan_smoothing(lowest_rough_eigenvalue(cells, medium.conductivity), settings.sweeps));
+plans.push_back(plan_smoothing(medium, cells, settings.sweeps, plans.size() < 2));
       plans.back().visits_twice = settings.kind == CycleKind::W && std::ranges::count(axes, true) > 1;
       cells = coarsened(cells, axes);
     }
@@ -170,13 +187,13 @@ class UniformCycles : public Iteration {
     std::ranges::copy(coarse.box.cells, rows.cells.begin());
     if (step.operation == Operation::Restrict) rows.cells[0] = fine.box.cells[0];
     rows.row_alignment = row_alignment;
-    const Box walk = Box::of(rows, {}, device, int(tune("TDEPTH", 4)));
+    const Box walk = Box::of(rows, {}, device, 4);
     (step.operation == Operation::Restrict ? restrict_ : prolong_)(walk.launch(device), walk, fine, coarse,
                                                                    step, vectors_, vectors_);
   }
 
   // Returns the sums of the shifted field and of its size.
-  std::array<double, 2> shift(const compute::Buffer<double>& field, double amount) const {
+  std::array<double, 3> shift(const compute::Buffer<double>& field, double amount) const {
     shift_(equation_.launch, equation_.box, field, amount, equation_.tallies.partials(), AuditSlot);
     return equation_.tallies.read(AuditSlot)[AuditSlot].sums;
   }
