@@ -14,8 +14,8 @@ struct Hierarchy::Coarsening {
   std::uint64_t block_bits = ~std::uint64_t{0}, kept_bits = 0;
   std::array<std::int32_t, 3> key_shift = {};
   std::int32_t of_cells = 1, first = 0, end = 0;
-  float strong = tune("STRONG", 0.2), gain = tune("GAIN", 2), cap = tune("CAP", 1),
-        ground_cap = tune("GCAP", 4);
+  float strong = 0.2, gain = 2, cap = 1,
+        ground_cap = 2;
 
   std::size_t members() const { return end - first; }
 };
