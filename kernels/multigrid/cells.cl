@@ -109,7 +109,8 @@ kernel void follow_direction(Box box, global const real* restrict direction, glo
   Tally largest = tally_of(0, 0, 0);
   FOR_EACH_XYZ(box) {
     const Site site = site_at(box, x, y, z);
-    largest = correct(u, site, solution_at(box, u, site), length * to_wide_lane(LANE_AT(direction, site.index)), largest);
+    largest = correct(u, site, solution_at(box, u, site),
+                      length * to_wide_lane(LANE_AT(direction, site.index)), largest);
   }
   leave_tally(largest, scratch, partials, slot);
 }

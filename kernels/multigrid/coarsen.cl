@@ -10,12 +10,17 @@ typedef struct {
   ulong kept_bits;   // Those of the axes that this level does not coarsen.
   int key_shift[3];
   int of_cells;
-  int first, end;  // The members.
-  float strong, gain, cap, ground_cap;
+  int first, end;         // The members.
+  float cap, ground_cap;  // Bound the resistance within a node, relative to that of a link and of an anchor.
+  float stretch;          // Multiplies it: a node's length in members, less one.
 } Coarsening;
 
 // A member this much better tied to fixed values than to its neighbours needs no coarse correction.
 #define DOMINANT_ANCHOR 4
+// A link is strong if it has this share of the strongest at either end.
+#define STRONG 0.2f
+// Axes that are coarsened together differ in strength by up to this factor.
+#define LINK_GAIN 2
 
 // Work arrays are indexed by member - level.first.
 #define MEMBERS \
@@ -115,9 +120,10 @@ INLINE int root_of(global const int* labels, int member) {
 // The same from both ends of a link, so that two members can agree between equal links.
 INLINE uint tie_breaker(uint a, uint b) { return (a * 0x9E3779B1u ^ b * 0x9E3779B1u) * 0x85EBCA6Bu + a + b; }
 
-// One round of taking the lowest root over strong links within the block.
-kernel void label_clusters(MEMBERS, global const real* strengths, int is_first_round,
-                           global const int* labels, global int* next_labels) {
+// One round of taking the lowest root over strong links within the block. The first has no `labels`.
+kernel void label_clusters(MEMBERS, global const real* strengths, global const int* labels,
+                           global int* next_labels) {
+  const bool is_first_round = !labels;
   FOR_EACH_NODE(member, level.first, level.end) {
     const int own = member - level.first;
     const real strength = strengths[own];
@@ -130,8 +136,7 @@ kernel void label_clusters(MEMBERS, global const real* strengths, int is_first_r
     real best = 0;
     FOR_EACH_TIE(
         member, const int other = tie.to - level.first; if (tie.to >= 0 && strengths[other] >= 0) {
-          if (!(tie.apart & level.block_bits) &&
-              tie.weight >= level.strong * max(strength, strengths[other])) {
+          if (!(tie.apart & level.block_bits) && tie.weight >= STRONG * max(strength, strengths[other])) {
             joined = true;
             lowest = min(lowest, is_first_round ? other : root_of(labels, other));
           }
@@ -268,9 +273,10 @@ kernel void link_nodes(MEMBERS, global const int* member_parents, global const r
           member, const int other = tie.to < 0 ? -1 : member_parents[tie.to];
           if (other < 0) { fixed += tie.weight; } else if (other != node) {
             const real detour =
-                inner_resistance(tie.weight, inner, level.gain, level.cap) +
-                inner_resistance(tie.weight, inner_weights[tie.to - level.first], level.gain, level.cap);
-            const real weight = tie.apart & level.kept_bits ? tie.weight : tie.weight / (1 + detour);
+                inner_resistance(tie.weight, inner, LINK_GAIN, level.cap) +
+                inner_resistance(tie.weight, inner_weights[tie.to - level.first], LINK_GAIN, level.cap);
+            const real weight =
+                tie.apart & level.kept_bits ? tie.weight : tie.weight / (1 + level.stretch * detour);
             int k = 0;
             while (k < count && own[k].to != other) ++k;
             own[k].weight = k < count ? own[k].weight + weight : weight;
@@ -278,7 +284,7 @@ kernel void link_nodes(MEMBERS, global const int* member_parents, global const r
             count += k == count;
             total += weight;
           })
-      ground += fixed / (1 + inner_resistance(fixed, inner, 1, level.ground_cap));
+      ground += fixed / (1 + level.stretch * inner_resistance(fixed, inner, 1, level.ground_cap));
     }
     for (int k = count; k < link_starts[node + 1] - link_starts[node]; ++k) {
       own[k].to = node;

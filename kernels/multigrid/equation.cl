@@ -140,7 +140,6 @@ kernel void audit(EQUATION, global Tally* partials, int slot) {
   }
   leave_tally(tally_of(squares, energy, 0), scratch, partials, slot);
   leave_tally(tally_of(exchange, throughput, rounding), scratch, partials, slot + 1);
-  
 }
 
 INLINE wide_lane solution_at(Box box, global const wide* u, Site site) {

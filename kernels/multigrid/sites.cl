@@ -23,7 +23,7 @@
 
 // Starts to bring a field into the cache for the march's later steps. Unlike an early load, that takes no
 // registers. `lead` is how far ahead the kernel reads already.
-#if IS_NVIDIA && DIMENSIONS > 1 
+#if IS_NVIDIA && DIMENSIONS > 1
 #define AHEAD 2
 #define FETCH_AHEAD(field, box, site, lead)                                     \
   if ((site).at[DIMENSIONS - 1] + (lead) + AHEAD < (box).cells[DIMENSIONS - 1]) \
@@ -67,7 +67,6 @@ INLINE wide_lane wide_pick(wide_mask mask, wide_lane a, wide_lane b) { return PI
 
 INLINE wide plus(wide a, wide b) { return a + b; }
 INLINE wide sum_of_lanes(wide_lane v) { return FOLD_LANES(plus, v); }
-
 
 // A preconditioner needs no correctly rounded quotient.
 INLINE lane reciprocal(lane value) {

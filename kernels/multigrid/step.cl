@@ -2,8 +2,8 @@
 //
 // A level solves A e = r and stores s = r / D, with D the diagonal of A. Then
 //   RELAX     out = keep in + push s - pull A in / D    a Jacobi step, or two of them from zero
-//   RESTRICT  coarse s = R (D s - pull A in) / coarse D, and out = in + push (the bracket) / D unless push is 0
-//   PROLONG   out = keep in + P coarse
+//   RESTRICT  coarse s = R (D s - pull A in) / coarse D, and out = in + push (the bracket) / D unless push is
+//   0 PROLONG   out = keep in + P coarse
 // Graphs restrict in two operations: DEFECT leaves the bracket in `out`, and RESTRICT sums it.
 enum { RELAX, DEFECT, RESTRICT, PROLONG };
 

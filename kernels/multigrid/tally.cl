@@ -1,5 +1,6 @@
 // Reductions that ride along with other kernels, in a fixed order. A tally is three sums, and two maxima of
-// non-negative values. Each work-group leaves one in a slot of `partials`, and `finish_tallies` combines them.
+// non-negative values. Each work-group leaves one in a slot of `partials`, and `finish_tallies` combines
+// them.
 #include "compute/group.cl"
 
 typedef struct {

@@ -63,9 +63,11 @@ INLINE lane relaxed_at(Level level, Step step, global const real* in, Site site)
 INLINE lane take_defect(Level level, Step step, global const real* in, global real* out, Site site) {
   FETCH_AHEAD(in + step.source, level.box, site, 0);
   const lane centre = LANE_AT(in + step.in, site.index), diagonal = diagonal_at(level, site);
-  const lane defect = diagonal * LANE_AT(in + step.source, site.index) - (real)step.pull * product_at(level, in + step.in, site, centre);
+  const lane defect = diagonal * LANE_AT(in + step.source, site.index) -
+                      (real)step.pull * product_at(level, in + step.in, site, centre);
   if (step.push != 0)
-    LANE_AT(out + step.out, site.index) = without_padding(level.box, site, centre + (real)step.push * defect * inverse_or_zero(diagonal));
+    LANE_AT(out + step.out, site.index) =
+        without_padding(level.box, site, centre + (real)step.push * defect * inverse_or_zero(diagonal));
   return defect;
 }
 

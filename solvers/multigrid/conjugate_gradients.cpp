@@ -3,7 +3,6 @@
 #include "solvers/multigrid/cycle.hpp"
 #include "solvers/multigrid/hierarchy.hpp"
 #include "solvers/multigrid/iteration.hpp"
-#include "solvers/multigrid/tune.hpp"
 
 namespace fieldwalk::multigrid {
 namespace {
@@ -76,13 +75,12 @@ class ConjugateGradients : public Iteration {
     return equation_.device.allocate_real(equation_.box.size(), equation_.precision, "the cycle's vectors");
   }
 
-  // The same polynomial before and after keeps the cycle symmetric.
+  // The same polynomial before and after keeps the cycle symmetric. Sweeps on small levels are cheap.
   std::vector<LevelPlan> plan_levels() const {
     std::vector<LevelPlan> plans;
     for (int level = 0; level < levels(); ++level) {
-      const int sweeps = settings_.sweeps.value_or(level < 2 ? 2 : tune("SW2", 4));
-      const std::vector<double> weights =
-          chebyshev_weights(sweeps, 0.66 / std::max(2, sweeps));
+      const int sweeps = settings_.sweeps.value_or(level >= 2 ? 4 : hierarchy_.joins_four(level) ? 3 : 2);
+      const std::vector<double> weights = chebyshev_weights(sweeps, 0.66 / std::max(2, sweeps));
       const bool shrinks =
           level + 1 < levels() && hierarchy_.size_of(level) >= 3 * hierarchy_.size_of(level + 1);
       plans.push_back({weights, weights, 0, settings_.kind == CycleKind::W && shrinks});

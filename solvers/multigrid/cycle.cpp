@@ -44,7 +44,8 @@ class CyclePlanner {
     if (!is_last(level)) {
       const int defect = form_.separate_defect ? other_vector(current) : current;
       if (form_.separate_defect) steps_.push_back({Operation::Defect, level, current, defect});
-      steps_.push_back({Operation::Restrict, level, defect, other_vector(defect), source_vector, 0, plan.beside, 1});
+      steps_.push_back(
+          {Operation::Restrict, level, defect, other_vector(defect), source_vector, 0, plan.beside, 1});
       if (plan.beside != 0) current = other_vector(current);
       int correction = visit(level + 1, std::nullopt);
       if (plan.visits_twice) correction = visit(level + 1, correction);

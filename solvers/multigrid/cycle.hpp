@@ -25,7 +25,7 @@ struct Step {
 /// What a cycle does on one level.
 struct LevelPlan {
   std::vector<double> before, after;  ///< Jacobi weights, on either side of the coarse correction.
-  double beside = 0;  ///< One more, whose step uses the same defect as that correction.
+  double beside = 0;                  ///< One more, whose step uses the same defect as that correction.
   bool visits_twice = false;          ///< A W-cycle corrects twice.
 };
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-
-
 namespace fieldwalk::multigrid {
 
 Equation::Equation(const compute::Device& device, Medium given, Precision precision)
@@ -20,11 +18,10 @@ Equation::Equation(const compute::Device& device, Medium given, Precision precis
 compute::Source Equation::source(const compute::DeviceInfo& device, int dimensions, Medium::Kind kind,
                                  Precision precision) {
   const bool is_uniform = kind == Medium::Kind::Uniform;
-  compute::Source source = base_source(is_uniform ? "uniform" : "cells", device, precision,
-                                       {{"DIMENSIONS", dimensions},
-                                        {"UNIFORM", is_uniform},
-                                        {"IS_PLAIN", kind == Medium::Kind::Plain}});
-  //source.limit_registers(128);  // Two work-groups per processor.
+  compute::Source source = base_source(
+      is_uniform ? "uniform" : "cells", device, precision,
+      {{"DIMENSIONS", dimensions}, {"UNIFORM", is_uniform}, {"IS_PLAIN", kind == Medium::Kind::Plain}});
+  // source.limit_registers(128);  // Two work-groups per processor.
   source.include("multigrid/tally.cl").include("multigrid/step.cl").include("multigrid/equation.cl");
   source.include(is_uniform ? "multigrid/uniform.cl" : "multigrid/cells.cl");
   return source;

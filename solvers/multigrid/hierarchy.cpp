@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdio>
+
 #include <limits>
 
 #include "solvers/multigrid/iteration.hpp"
-#include "solvers/multigrid/tune.hpp"
 
 namespace fieldwalk::multigrid {
 
@@ -14,8 +13,7 @@ struct Hierarchy::Coarsening {
   std::uint64_t block_bits = ~std::uint64_t{0}, kept_bits = 0;
   std::array<std::int32_t, 3> key_shift = {};
   std::int32_t of_cells = 1, first = 0, end = 0;
-  float strong = 0.2, gain = 2, cap = 1,
-        ground_cap = 2;
+  float cap = 1, ground_cap = 2, stretch = 1;
 
   std::size_t members() const { return end - first; }
 };
@@ -74,6 +72,7 @@ void Hierarchy::build(std::span<const compute::RealBuffer> scratch) {
   narrow_medium();
   any_floating_.zero();
   starts_ = {0};
+  joins_four_.clear();
   const Medium& medium = equation_.medium;
   Coarsening level = {.end = static_cast<std::int32_t>(cells_.box.size())};
   if (for_repeated_corrections_) {
@@ -92,15 +91,22 @@ void Hierarchy::build(std::span<const compute::RealBuffer> scratch) {
   for (grid::Grid blocks = medium.grid;;) {
     const std::array<bool, 3> axes = strong_axes(blocks, medium.conductivity);
     blocks = coarsened(blocks, axes);
+    // Halving one axis at a time would need as many nodes as there are cells.
+    const bool quarters =
+        std::ranges::count(axes, true) == 1 && strong_axes(blocks, medium.conductivity) == axes;
+    if (quarters) blocks = coarsened(blocks, axes);
+    joins_four_.push_back(quarters);
+    level.stretch = quarters && !for_repeated_corrections_ ? 3 : 1;
     level.block_bits = level.kept_bits = 0;
     for (int axis = 0; axis < 3; ++axis) {
-      if (axes[axis]) axis_bits[axis] &= axis_bits[axis] - 1;
+      for (int halving = 0; axes[axis] && halving < (quarters ? 2 : 1); ++halving)
+        axis_bits[axis] &= axis_bits[axis] - 1;
       level.block_bits |= axis_bits[axis];
       level.kept_bits |= axes[axis] ? 0 : axis_bits[axis];
     }
     const std::size_t nodes = find_clusters(level, scratch);
     add_level(level, nodes, scratch, totals);
-    if (tune("SHOW", 0) > 0) std::fprintf(stderr, "%zu/%zu ", nodes, totals.links);
+
     if (nodes == 0) break;
     level.of_cells = 0;
     level.first = starts_.back();
@@ -108,6 +114,9 @@ void Hierarchy::build(std::span<const compute::RealBuffer> scratch) {
     starts_.push_back(level.end);
   }
   has_floating_parts_ = any_floating_.read()[0] != 0;
+  for (compute::Memory* array :
+       std::initializer_list<compute::Memory*>{&keys_, &grounds_, &masses_, &root_bits_, &counts_, &offsets_})
+    *array = {};
 }
 
 template <class... Arguments>
@@ -122,11 +131,8 @@ std::size_t Hierarchy::find_clusters(const Coarsening& level, std::span<const co
   const std::size_t members = level.members(), words = (members + 31) / 32;
   const auto count = static_cast<std::int32_t>(members);
   on_members("find_strengths", members, level, anchors_, scratch[0]);
-  const int rounds = tune("ROUNDS", 2);
-  for (int left = rounds; left > 0; --left) {
-    on_members("label_clusters", members, level, scratch[0], std::int32_t{left == rounds},
-               scratch[2 - left % 2], scratch[1 + left % 2]);
-  }
+  on_members("label_clusters", members, level, scratch[0], compute::Memory(), scratch[1]);
+  on_members("label_clusters", members, level, scratch[0], scratch[1], scratch[2]);
   program_.kernel("find_roots")(launch(members), count, scratch[2], scratch[1]);
   reserve(root_bits_, 0, words * sizeof(std::uint32_t));
   reserve(counts_, 0, words * sizeof(std::uint32_t));
@@ -140,7 +146,7 @@ void Hierarchy::add_level(const Coarsening& level, std::size_t nodes,
   const std::size_t used = starts_.back(), members = level.members();
   const std::int32_t first = starts_.back(), end = first + static_cast<std::int32_t>(nodes);
   // Leave room for later levels that shrink a little less than this one.
-  const double shrink = std::min(0.5, 1.3 * static_cast<double>(nodes) / static_cast<double>(members));
+  const double shrink = std::min(0.5, 0.035 + static_cast<double>(nodes) / static_cast<double>(members));
   const double headroom = shrink / (1 - shrink);
   const auto extend = [&](compute::Memory& array, std::size_t size) {
     reserve(array, used * size, (used + nodes + 1) * size, headroom);

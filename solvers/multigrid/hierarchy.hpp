@@ -37,6 +37,9 @@ class Hierarchy {
   const compute::Program& program() const { return program_; }
   bool has_floating_parts() const { return has_floating_parts_; }
 
+  /// Whether the next level joins four members in a line, which takes more smoothing.
+  bool joins_four(int level) const { return joins_four_[level]; }
+
   /// Launches a kernel whose parameters start with GRAPH.
   template <class... Arguments>
   void on_graph(const compute::Kernel& kernel, const compute::Launch& launch,
@@ -72,6 +75,7 @@ class Hierarchy {
   Cells cells_;
   std::vector<std::int32_t> starts_;
   bool has_floating_parts_ = false;
+  std::vector<bool> joins_four_;
   compute::Buffer<std::int32_t> cell_parents_, any_floating_;
   compute::Memory link_starts_, links_, anchors_, diagonals_, parents_, child_starts_, children_;
   // These serve only while building.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-
-
 namespace fieldwalk::multigrid {
 namespace {
 
@@ -42,8 +40,7 @@ Box Box::of(const grid::Grid& grid, const std::array<bool, 3>& periodic, const c
   std::ranges::copy_n(wall_offsets(grid).begin(), 6, box.walls.begin());
   if (device.is_gpu) {
     // March only as far as leaves the device full.
-    const std::size_t resident_cells =
-        device.compute_units * 1024 * lanes_of(device);
+    const std::size_t resident_cells = device.compute_units * 1024 * lanes_of(device);
     const int march = std::clamp(static_cast<int>(box.size() / resident_cells), 1, depth);
     box.span = {lanes_of(device), grid.dimensions == 2 ? march : 1, grid.dimensions == 3 ? march : 1};
   } else {

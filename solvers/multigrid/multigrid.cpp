@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-
-#include "solvers/multigrid/tune.hpp"
 
 namespace fieldwalk::multigrid {
 namespace {
@@ -31,7 +28,7 @@ Precision Multigrid::cycle_precision(const Medium& medium) {
   const double condition =
       medium.greatest_conductivity / medium.least_conductivity * std::pow(longest / finest, 2);
   const double reaction = medium.absorption * finest * finest / medium.greatest_conductivity;
-  const bool fits = condition < tune("COND", medium.is_uniform() ? 1e9 : 1e11) && reaction < 1e20 &&
+  const bool fits = condition < (medium.is_uniform() ? 1e9 : 1e11) && reaction < 1e20 &&
                     (reaction == 0 || reaction > 1e-12);
   return fits ? Precision::Single : Precision::Double;
 }
@@ -77,9 +74,6 @@ void Multigrid::step(const Load& load, Course& course) {
   course.least_change = std::min(course.least_change, change);
 
   course.outcome = judge(load, course, totals[ResidualSlot], change);
-  if (tune("SHOW", 0) > 1)
-    std::fprintf(stderr, "%d res %.2e change %.2e floor %.2e L1/T %.2e\n", course.iterations, course.residual,
-                 change, course.floor, totals[ResidualSlot].sums[1] / course.audit.throughput);
   if (course.outcome == Outcome::Running && course.iterations >= settings_.max_iterations) {
     audit(load, course);
     course.outcome = Outcome::OutOfIterations;

@@ -27,7 +27,7 @@ struct Course {
   Outcome outcome = Outcome::Running;
   int iterations = 0;
   double residual = 1;  ///< |b - A u| / |b|, in float64.
-  double floor = 0;     ///< The residual that rounding alone may cause. 
+  double floor = 0;     ///< The residual that rounding alone may cause.
   Audit audit = {};
   double right_side = 0;  ///< |b|, with the terms of walls and held cells.
   double scale = 1;       ///< Keeps the cycle's vectors within the range of float32.
@@ -73,7 +73,6 @@ class Multigrid {
 
  private:
   Outcome judge(const Load& load, Course& course, const Tally& residual, double change) const;
-  
 
   Settings settings_;
   Equation equation_;

@@ -4,7 +4,6 @@
 #include "solvers/multigrid/cycle.hpp"
 #include "solvers/multigrid/iteration.hpp"
 
-
 namespace fieldwalk::multigrid {
 namespace {
 
@@ -61,7 +60,8 @@ UniformAxis describe_axis(const Medium& medium, const grid::Grid& level, int axi
 bool has_loose_sliver(const Medium& medium, const grid::Grid& level) {
   for (int axis = 0; axis < level.dimensions; ++axis) {
     const bool is_loose = medium.periodic[axis] || medium.uniform_wall_resistivity[2 * axis + 1] > 0;
-    if (is_loose && level.cells[axis] > 1 && last_width(medium, level, axis) < 0.4 * level.spacing[axis]) return true;
+    if (is_loose && level.cells[axis] > 1 && last_width(medium, level, axis) < 0.4 * level.spacing[axis])
+      return true;
   }
   return false;
 }
@@ -69,13 +69,16 @@ bool has_loose_sliver(const Medium& medium, const grid::Grid& level) {
 // A level's steps are the roots of one polynomial, long enough to damp the rough waves 30-fold on the two
 // finest levels and 14-fold below them. Where the smooth waves have low eigenvalues, the shortest step barely
 // touches them, so it can ride along with the restriction and needs no pass over memory.
-LevelPlan plan_smoothing(const Medium& medium, const grid::Grid& level, std::optional<int> sweeps, bool is_fine) {
+LevelPlan plan_smoothing(const Medium& medium, const grid::Grid& level, std::optional<int> sweeps,
+                         bool is_fine) {
   // The coarse correction helps with the longest of the rough waves.
-  const double lowest = (has_loose_sliver(medium, level) ? 0.6 : 1.1) * lowest_rough_eigenvalue(level, medium.conductivity);
+  const double lowest =
+      (has_loose_sliver(medium, level) ? 0.6 : 1.1) * lowest_rough_eigenvalue(level, medium.conductivity);
   const double growth = std::acosh((2 + lowest) / (2 - lowest));
   const int needed = static_cast<int>(std::ceil(std::acosh(is_fine ? 30 : 14) / growth));
   const std::vector<double> weights = chebyshev_weights(sweeps ? 2 * *sweeps : std::max(4, needed), lowest);
-  const bool rides = !sweeps && std::ranges::count(strong_axes(level, medium.conductivity), true) == 3 && std::ranges::min(level.cells) >= 16;
+  const bool rides = !sweeps && std::ranges::count(strong_axes(level, medium.conductivity), true) == 3 &&
+                     std::ranges::min(level.cells) >= 16;
   const auto first = weights.begin() + (rides ? 1 : 0), middle = first + std::ssize(weights) / 2;
   return {.before = {first, middle}, .after = {middle, weights.end()}, .beside = rides ? weights[0] : 0};
 }
@@ -105,8 +108,7 @@ class UniformCycles : public Iteration {
     };
     for (const bool full : {false, true}) {
       Cycle& cycle = full ? full_cycle_ : cycle_;
-      cycle.schedule =
-          Schedule::of(plan_cycle(plans, {.full = full }), offset, first_small);
+      cycle.schedule = Schedule::of(plan_cycle(plans, {.full = full}), offset, first_small);
       cycle.steps = device.upload(cycle.schedule.steps, "the steps of a cycle");
     }
     level_table_ = device.upload(levels_, "the levels");
@@ -171,7 +173,7 @@ class UniformCycles : public Iteration {
       for (int axis = 0; axis < cells.dimensions; ++axis)
         level.axes[axis] = describe_axis(medium, cells, axis, axes[axis], unit);
       if (cells.cell_count() == 1) break;
-plans.push_back(plan_smoothing(medium, cells, settings.sweeps, plans.size() < 2));
+      plans.push_back(plan_smoothing(medium, cells, settings.sweeps, plans.size() < 2));
       plans.back().visits_twice = settings.kind == CycleKind::W && std::ranges::count(axes, true) > 1;
       cells = coarsened(cells, axes);
     }
