@@ -21,7 +21,7 @@ compute::Source Equation::source(const compute::DeviceInfo& device, int dimensio
   compute::Source source = base_source(
       is_uniform ? "uniform" : "cells", device, precision,
       {{"DIMENSIONS", dimensions}, {"UNIFORM", is_uniform}, {"IS_PLAIN", kind == Medium::Kind::Plain}});
-  // source.limit_registers(128);  // Two work-groups per processor.
+  source.limit_registers(128);  // Two work-groups per processor.
   source.include("multigrid/tally.cl").include("multigrid/step.cl").include("multigrid/equation.cl");
   source.include(is_uniform ? "multigrid/uniform.cl" : "multigrid/cells.cl");
   return source;

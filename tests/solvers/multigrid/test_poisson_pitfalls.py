@@ -32,6 +32,11 @@ def test_twelve_cycles_at_any_size_and_aspect(fieldwalk, cells, spacing, source)
     assert result["residual"] <= max(1e-10, result["residual_floor"])
 
 
+@pytest.mark.parametrize("boundary", ['all = "periodic"', INSULATED + "\nx_upper = { value = 0 }"])
+def test_twelve_cycles_with_loose_walls_on_odd_sizes(fieldwalk, boundary):
+    assert fieldwalk.run(deck([65] * 3, boundary, NOISE))["iterations"] <= 12
+
+
 @pytest.mark.parametrize("spacing", [[1, 1, 1], [1, 30, 1]])
 @pytest.mark.parametrize("inside", [1e7, 1e-7])
 def test_jump_of_ten_million_on_odd_stretched_cells(fieldwalk, inside, spacing):

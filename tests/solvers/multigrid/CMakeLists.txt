@@ -1,0 +1,1 @@
+fieldwalk_test(multigrid fieldwalk::multigrid)
