@@ -49,10 +49,14 @@ class ConjugateGradients : public Iteration {
   const compute::Memory& residual() const override { return vectors_[source_vector]; }
   compute::Memory direction() const override { return direction_; }
 
-  void improve(const compute::Buffer<double>& u, double scale, bool /*is_first*/,
+  void precondition(bool /*is_first*/) override {
+    for (const Schedule::Launch& launch : schedule_.launches) run(launch);
+  }
+
+  void correct(const compute::Buffer<double>& u, double scale, bool /*is_first*/,
                double last_alignment) override {
     const Tallies& tallies = equation_.tallies;
-    for (const Schedule::Launch& launch : schedule_.launches) run(launch);
+
     tallies.finish(AlignmentSlot);
     turn_(equation_.launch, equation_.box, vectors_[cycle_.back().out], direction_, tallies.totals(),
           AlignmentSlot, last_alignment);

@@ -24,13 +24,15 @@ class Iteration {
   virtual void set_up() = 0;
   virtual int levels() const = 0;
 
-  /// Where `improve` expects the scaled residual.
+  /// Where `precondition` expects the scaled residual.
   virtual const compute::Memory& residual() const = 0;
-  /// What `improve` keeps from one call to the next, besides the total of `AlignmentSlot`.
-  virtual compute::Memory direction() const { return {}; }
-  /// Queues a correction of u, and the partial sums of `ChangeSlot`.
-  virtual void improve(const compute::Buffer<double>& u, double scale, bool is_first,
+  /// Queues the part of an iteration that changes only scratch vectors.
+  virtual void precondition(bool is_first) = 0;
+  /// Queues the rest: a correction of u, and the partial sums of `ChangeSlot`.
+  virtual void correct(const compute::Buffer<double>& u, double scale, bool is_first,
                        double last_alignment) = 0;
+  /// What `correct` keeps from one call to the next, besides the total of `AlignmentSlot`.
+  virtual compute::Memory direction() const { return {}; }
 
   virtual bool has_floating_parts() const = 0;
   /// A cell of a floating part over which |sum of the field| exceeds `limit` times the sum of |field|.

@@ -16,7 +16,8 @@ Multigrid::Multigrid(const compute::Device& device, const Medium& medium, const 
     : settings_(settings),
       equation_(device, medium, cycle_precision(medium)),
       iteration_(medium.is_uniform() ? make_uniform_cycles(equation_, settings.cycle)
-                                     : make_conjugate_gradients(equation_, settings.cycle)) {}
+                                     : make_conjugate_gradients(equation_, settings.cycle)),
+      totals_(device.allocate_pinned(equation_.tallies.totals().bytes())) {}
 
 Precision Multigrid::cycle_precision(const Medium& medium) {
   const grid::Grid& grid = medium.grid;
@@ -39,6 +40,7 @@ std::optional<std::size_t> Multigrid::find_unbalanced(const Load& load, double l
 
 Course Multigrid::start(const Load& load) {
   if (iteration_->has_floating_parts()) iteration_->remove_means(load.source);
+  is_preconditioned_ = false;
   Course course;
   equation_.residual(load, course.scale, iteration_->residual());
   const Tally first = equation_.tallies.read(ResidualSlot)[ResidualSlot];
@@ -54,7 +56,8 @@ Course Multigrid::start(const Load& load) {
   return course;
 }
 
-void Multigrid::resume(const Load& load, Course& course) const {
+void Multigrid::resume(const Load& load, Course& course) {
+  is_preconditioned_ = false;
   if (iteration_->has_floating_parts()) iteration_->remove_means(load.source);
   if (course.outcome == Outcome::OutOfIterations && course.iterations < settings_.max_iterations)
     course.outcome = Outcome::Running;
@@ -62,9 +65,18 @@ void Multigrid::resume(const Load& load, Course& course) const {
 }
 
 void Multigrid::step(const Load& load, Course& course) {
-  iteration_->improve(load.u, course.scale, course.iterations == 0, course.alignment);
+  if (!is_preconditioned_) iteration_->precondition(course.iterations == 0);
+  iteration_->correct(load.u, course.scale, course.iterations == 0, course.alignment);
   equation_.residual(load, course.scale, iteration_->residual());
-  const std::vector<Tally> totals = equation_.tallies.read(ResidualSlot, 2);
+  equation_.tallies.finish(ResidualSlot, 2);
+  const compute::Device& device = equation_.device;
+  const compute::Event arrival =
+      device.start_download(equation_.tallies.totals(), totals_.bytes(), 0, device.mark());
+  // Far from the goal, the device starts on the next iteration while the host judges this one.
+  is_preconditioned_ = course.residual > 50 * settings_.tolerance.value_or(default_tolerance);
+  if (is_preconditioned_) iteration_->precondition(false);
+  arrival.wait();
+  const std::span<const Tally> totals = totals_.as<Tally>();
   ++course.iterations;
   course.residual = std::sqrt(totals[ResidualSlot].sums[0]) / course.right_side;
   course.alignment = totals[AlignmentSlot].sums[0];

@@ -58,7 +58,7 @@ class Multigrid {
   /// Spreads a counterweight to its net source over each floating part, in `load.source`.
   Course start(const Load& load);
   /// Takes up a saved course, once u and `direction()` are restored.
-  void resume(const Load& load, Course& course) const;
+  void resume(const Load& load, Course& course);
   /// One iteration. The one that converges gives each floating part a mean of zero.
   void step(const Load& load, Course& course);
   Course solve(const Load& load);
@@ -77,6 +77,8 @@ class Multigrid {
   Settings settings_;
   Equation equation_;
   std::unique_ptr<Iteration> iteration_;
+  compute::PinnedMemory totals_;
+  bool is_preconditioned_ = false;
 };
 
 }  // namespace fieldwalk::multigrid

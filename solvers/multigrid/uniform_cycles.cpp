@@ -120,23 +120,27 @@ class UniformCycles : public Iteration {
   int levels() const override { return static_cast<int>(levels_.size()); }
   const compute::Memory& residual() const override { return vectors_; }
 
-  void improve(const compute::Buffer<double>& u, double scale, bool is_first,
-               double /*last_alignment*/) override {
+  void precondition(bool is_first) override {
     const Cycle& cycle = is_first ? full_cycle_ : cycle_;
-    for (const Schedule::Launch& launch : cycle.schedule.launches) {
+    for (const Schedule::Launch& launch :
+         std::span(cycle.schedule.launches).first(cycle.schedule.launches.size() - 1)) {
       const PlacedStep& step = cycle.schedule.steps[launch.first];
       const UniformLevel& level = levels_[step.level];
       if (launch.is_batch) {
         run_steps_(batch_launch_, level_table_, cycle.steps, launch.first, launch.count, vectors_);
-      } else if (&step == &cycle.schedule.steps.back()) {
-        correct_(equation_.launch, level, step, vectors_, 1 / scale, u, equation_.tallies.partials(),
-                 ChangeSlot);
       } else if (step.operation == Operation::Relax) {
         relax_(level.box.launch(equation_.device.info()), level, step, vectors_, vectors_);
       } else {
         transfer(step);
       }
     }
+  }
+
+  void correct(const compute::Buffer<double>& u, double scale, bool is_first,
+               double /*last_alignment*/) override {
+    const PlacedStep& step = (is_first ? full_cycle_ : cycle_).schedule.steps.back();
+    correct_(equation_.launch, levels_[0], step, vectors_, 1 / scale, u, equation_.tallies.partials(),
+             ChangeSlot);
   }
 
   bool has_floating_parts() const override {
