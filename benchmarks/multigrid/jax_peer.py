@@ -44,7 +44,8 @@ def full_weighting(fine: Field) -> Field:
 def interpolate(coarse: Field) -> Field:
     for axis in range(3):
         below, at, above = (
-            jax.lax.pad(coarse, 0.0, [(k, 2 - k, 1) if a == axis else (0, 0, 0) for a in range(3)]) for k in range(3)
+            jax.lax.pad(coarse, 0.0, [(k, 2 - k, 1) if a == axis else (0, 0, 0) for a in range(3)])
+            for k in range(3)
         )
         coarse = at + 0.5 * (below + above)
     return coarse

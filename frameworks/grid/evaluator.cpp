@@ -59,8 +59,8 @@ Evaluator::Evaluator(const compute::Device& device, const Formulas& formulas, Pr
   constants_ = device.upload(pool.words(), "the formulas' numbers");
 }
 
-compute::Memory Evaluator::new_field() const {
-  const compute::RealBuffer field =
+compute::RealBuffer Evaluator::new_field() const {
+  compute::RealBuffer field =
       device_.allocate_real(formulas_.grid().field_size(), precision_, "a formula's operand");
   field.zero();
   return field;

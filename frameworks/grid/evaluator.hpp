@@ -68,7 +68,7 @@ class Evaluator {
 
   Input prepare(const CellInput& input, const Request& request);
   Input upload(const io::Array& array) const;
-  compute::Memory new_field() const;
+  compute::RealBuffer new_field() const;
 
   compute::Device device_;
   const Formulas& formulas_;

@@ -129,11 +129,12 @@ Outcome Multigrid::judge(const Load& load, Course& course, const Tally& residual
   if (is_met && residual_sum <= flux_tolerance * source_sum) return Outcome::Converged;
   audit(load, course);
   const double allowance = flux_tolerance * course.audit.throughput;
+  const bool has_good_fluxes = residual_sum <= std::max(allowance, tolerance * course.audit.throughput);
   const bool is_at_floor = course.residual <= course.floor;
   const bool is_small = is_met || (is_at_floor && !settings_.tolerance);
   const bool is_balanced =
       std::abs(course.audit.imbalance) <= std::max(allowance, 16 * epsilon * course.audit.rounding);
-  if (is_small && is_balanced && (residual_sum <= allowance || is_settled)) return Outcome::Converged;
+  if (is_small && is_balanced && (has_good_fluxes || is_settled)) return Outcome::Converged;
   return is_settled && is_at_floor && !is_small ? Outcome::BelowFloor : Outcome::Running;
 }
 

@@ -40,6 +40,10 @@ def test_faults_are_named(fieldwalk, change, words):
 
 
 def test_face_overrides_axis_which_overrides_all(fieldwalk):
-    change = {"boundary.all": "{ flux = 0 }", "boundary.x": "{ value = 4 }", "boundary.x_lower": "{ value = 0 }"}
+    change = {
+        "boundary.all": "{ flux = 0 }",
+        "boundary.x": "{ value = 4 }",
+        "boundary.x_lower": "{ value = 0 }",
+    }
     u = fieldwalk.run(DECK, set=change).read("/fields/u")
     assert u.ravel() == pytest.approx([0.5, 1.5, 2.5, 3.5] * 2)

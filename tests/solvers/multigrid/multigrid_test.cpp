@@ -24,7 +24,8 @@ class MultigridCore : public testing::TestWithParam<bool> {};
 TEST_P(MultigridCore, OneSetUpServesManyLoadsWithinItsMemory) {
   const compute::Device device;
   const Medium medium = unit_cube(device, GetParam());
-  const Load load = {device.allocate<double>(cells, "u"), device.allocate<double>(cells, "source"), medium.wall_resistivity};
+  const Load load = {device.allocate<double>(cells, "u"), device.allocate<double>(cells, "source"),
+                     medium.wall_resistivity};
   Multigrid multigrid(device, medium, {});
   multigrid.set_up();
   const std::size_t bytes = device.bytes_in_use();
@@ -32,14 +33,16 @@ TEST_P(MultigridCore, OneSetUpServesManyLoadsWithinItsMemory) {
     const double angle = waves * std::numbers::pi / side, eigenvalue = 6 - 6 * std::cos(angle);
     std::vector<double> source(cells, 1);
     for (std::size_t index = 0; index < cells; ++index) {
-      for (const double position : medium.grid.centre(medium.grid.cell_at(index))) source[index] *= std::sin(angle * position);
+      for (const double position : medium.grid.centre(medium.grid.cell_at(index)))
+        source[index] *= std::sin(angle * position);
     }
     load.source.write(source);
     load.u.zero();
     ASSERT_EQ(multigrid.solve(load).outcome, Outcome::Converged);
     const std::vector<double> u = load.u.read();
     double error = 0;
-    for (std::size_t index = 0; index < cells; ++index) error = std::max(error, std::abs(eigenvalue * u[index] - source[index]));
+    for (std::size_t index = 0; index < cells; ++index)
+      error = std::max(error, std::abs(eigenvalue * u[index] - source[index]));
     EXPECT_LT(error, 1e-9);
   }
   EXPECT_EQ(device.bytes_in_use(), bytes);

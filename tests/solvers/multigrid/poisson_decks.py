@@ -5,7 +5,8 @@ import numpy as np
 
 def deck(cells=None, boundary="all = { value = 0 }", model="", rest="", grid="upper = 1"):
     size = "" if cells is None else f"cells = {list(cells)}"
-    return f'solver = "multigrid"\nseed = 1\n[grid]\n{size}\n{grid}\n[boundary]\n{boundary}\n[model]\n{model}\n{rest}\n'
+    tables = f"[grid]\n{size}\n{grid}\n[boundary]\n{boundary}\n[model]\n{model}\n{rest}\n"
+    return 'solver = "multigrid"\nseed = 1\n' + tables
 
 
 def data(fieldwalk, **arrays):

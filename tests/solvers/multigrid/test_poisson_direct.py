@@ -10,9 +10,12 @@ FACES = [f"{axis}_{side}" for axis in "xyz" for side in ("lower", "upper")]
 
 
 def solve_directly(k, c, f, held, spacing, faces):
-    """k is one array per axis, `held` is NaN in free cells, and a face is "periodic" or (kind, value, transfer)."""
+    """k has one array per axis; `held` is NaN where free; a face is "periodic" or (kind, value, transfer)."""
     index = np.arange(f.size).reshape(f.shape)
-    rho = [np.where(np.isnan(held), np.divide(1, a, out=np.full(f.shape, np.inf), where=a > 0), 0).ravel() for a in k]
+    rho = [
+        np.where(np.isnan(held), np.divide(1, a, out=np.full(f.shape, np.inf), where=a > 0), 0).ravel()
+        for a in k
+    ]
     free = np.isnan(held).ravel() & np.isfinite(rho).any(axis=0)
     matrix, b = scipy.sparse.diags(c.ravel()).tolil(), f.ravel().copy()
     for axis, h in enumerate(spacing):
@@ -27,7 +30,11 @@ def solve_directly(k, c, f, held, spacing, faces):
         for side in () if periodic else (0, 1):
             kind, value, transfer = faces[2 * axis + side]
             for i in filter(free.__getitem__, np.ravel(along[-side])):
-                w = 0 if kind == "flux" else 1 / (h * (rho[axis][i] * h / 2 + (kind == "transfer") / transfer))
+                w = (
+                    0
+                    if kind == "flux"
+                    else 1 / (h * (rho[axis][i] * h / 2 + (kind == "transfer") / transfer))
+                )
                 matrix[i, i] += w
                 b[i] += value / h if kind == "flux" else w * value
     u = np.nan_to_num(held).ravel()
@@ -44,7 +51,11 @@ def random_faces(random, dimensions):
             lines.append(f'{"xyz"[axis]} = "periodic"')
             continue
         for name in FACES[2 * axis : 2 * axis + 2]:
-            kind, value, transfer = random.choice(["value", "flux", "transfer"]), random.normal(), random.random()
+            kind, value, transfer = (
+                random.choice(["value", "flux", "transfer"]),
+                random.normal(),
+                random.random(),
+            )
             faces.append((kind, value, transfer))
             keys = f"transfer = {transfer}, ambient = {value}" if kind == "transfer" else f"{kind} = {value}"
             lines.append(f"{name} = {{ {keys} }}")
@@ -70,7 +81,9 @@ def test_random_problem(fieldwalk, seed):
         held[(random.random(shape) < 0.03) & (np.arange(f.size).reshape(shape) > 0)] = 0.7
         names = [f"k{axis}" for axis in range(dimensions)]
         model = f'conductivity = {names}\nabsorption = "c"\nsource = "f"'
-        rest = data(fieldwalk, f=f, c=c, held=np.isfinite(held).astype("uint8"), **dict(zip(names, k, strict=True)))
+        rest = data(
+            fieldwalk, f=f, c=c, held=np.isfinite(held).astype("uint8"), **dict(zip(names, k, strict=True))
+        )
         rest += '[regions.pins]\nwhere = "held"\nvalue = 0.7' if np.isfinite(held).any() else ""
     result = fieldwalk.run(deck(cells, boundary, model, rest, grid=f"spacing = {spacing}"))
     expected, free = solve_directly(k, c, f, held, spacing, faces)

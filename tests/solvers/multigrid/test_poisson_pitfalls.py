@@ -45,7 +45,9 @@ def test_jump_of_ten_million_on_odd_stretched_cells(fieldwalk, inside, spacing):
     result = fieldwalk.run(text)
     assert result["iterations"] <= 80
     area = 47 * spacing[1] * 43
-    assert result["fluxes"]["x_lower"] == pytest.approx(result["effective_conductivity"] * area / 53, rel=1e-5)
+    assert result["fluxes"]["x_lower"] == pytest.approx(
+        result["effective_conductivity"] * area / 53, rel=1e-5
+    )
 
 
 def test_stops_at_the_rounding_floor(fieldwalk):
@@ -60,7 +62,9 @@ def test_stops_at_the_rounding_floor(fieldwalk):
     assert "rounding" in missed["warnings"][0]
 
 
-@pytest.mark.parametrize("layer", ["x < 0.125", "x > 0.875", "abs(x - 0.5) > 0.4375", "abs(x - 0.5) < 0.0625"])
+@pytest.mark.parametrize(
+    "layer", ["x < 0.125", "x > 0.875", "abs(x - 0.5) > 0.4375", "abs(x - 0.5) < 0.0625"]
+)
 def test_flux_through_a_layer_of_contrast_1e12(fieldwalk, layer):
     boundary = INSULATED + "\nx_lower = { value = 2 }\nx_upper = { value = 1 }"
     result = fieldwalk.run(deck([64, 50], boundary, f'conductivity = "if({layer}, 1e12, 1)"'))
@@ -78,7 +82,8 @@ def test_flux_under_a_large_offset(fieldwalk, conductivity):
 def test_scale_of_conductivity_changes_nothing(fieldwalk, shape):
     model = f'conductivity = "scale * {shape}"\nsource = "1 + x"'
     plain, *scaled = (
-        fieldwalk.run(deck([70, 50], model=model, rest=f"[define]\nscale = {scale}")) for scale in (1, 1e20, 1e-20)
+        fieldwalk.run(deck([70, 50], model=model, rest=f"[define]\nscale = {scale}"))
+        for scale in (1, 1e20, 1e-20)
     )
     for result, scale in zip(scaled, (1e20, 1e-20), strict=True):
         assert result["fluxes"] == pytest.approx(plain["fluxes"], rel=1e-8)
@@ -87,7 +92,9 @@ def test_scale_of_conductivity_changes_nothing(fieldwalk, shape):
 
 
 def test_electrodes_dwarf_a_tiny_source(fieldwalk):
-    rest = '[regions.tip]\nwhere = "hypot(x - 0.5, y - 0.5) < 0.1"\nvalue = 1e4\n[multigrid]\ntolerance = 1e-10'
+    rest = (
+        '[regions.tip]\nwhere = "hypot(x - 0.5, y - 0.5) < 0.1"\nvalue = 1e4\n[multigrid]\ntolerance = 1e-10'
+    )
     result = fieldwalk.run(deck([96, 96], model="source = 1e-18", rest=rest))
     assert result["status"] == "complete"
     assert result["iterations"] <= 25
@@ -133,13 +140,17 @@ def test_each_sealed_pore_is_solved_by_itself(fieldwalk):
     f = np.random.default_rng(1).normal(size=pores.shape)
     f -= scipy.ndimage.mean(f, labels, numbers)[labels]
     model = 'conductivity = "pores"\nsource = "f"'
-    result = fieldwalk.run(deck(None, INSULATED, model, data(fieldwalk, pores=pores.astype("uint8"), f=f), grid=""))
+    result = fieldwalk.run(
+        deck(None, INSULATED, model, data(fieldwalk, pores=pores.astype("uint8"), f=f), grid="")
+    )
     u = result.read("/fields/u")
     assert count > 1000
     assert np.abs(scipy.ndimage.mean(u, labels, numbers)).max() < 1e-11
     assert np.array_equal(result.read("/fields/kind") == 0, pores)
     neighbours = scipy.ndimage.generate_binary_structure(3, 1).astype(float)
-    around = [scipy.ndimage.convolve(field, neighbours, mode="constant") for field in (u, pores.astype(float))]
+    around = [
+        scipy.ndimage.convolve(field, neighbours, mode="constant") for field in (u, pores.astype(float))
+    ]
     assert (around[1] * u - around[0])[pores] == pytest.approx(f[pores], abs=1e-7)
 
 
@@ -160,7 +171,9 @@ def test_blocked_sample_does_not_percolate(fieldwalk, boundary):
     assert 1 / 45 < opened["effective_conductivity"] < k.mean()
 
 
-@pytest.mark.parametrize(("cells", "thin"), [([301, 299], "x > 150 && x < 151"), ([67] * 3, "hypot(x - 20.5, z - 9.5) < 0.4")])
+@pytest.mark.parametrize(
+    ("cells", "thin"), [([301, 299], "x > 150 && x < 151"), ([67] * 3, "hypot(x - 20.5, z - 9.5) < 0.4")]
+)
 def test_electrode_one_cell_thick(fieldwalk, cells, thin):
     rest = f'[regions.wire]\nwhere = "{thin} && y > 9 && y < 60"\nvalue = 0'
     result = fieldwalk.run(deck(cells, INSULATED, "source = 1", rest, grid=""))

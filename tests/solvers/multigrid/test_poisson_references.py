@@ -53,7 +53,9 @@ def test_square_array_of_cylinders(fieldwalk, fraction, expected):
 
 def test_battery_electrode(fieldwalk, shared_data):
     image = shared_data("taufactor/electrode.tiff")
-    result = fieldwalk.run(fieldwalk.example("porous"), set={"data.phase.file": image, "multigrid.tolerance": 1e-6})
+    result = fieldwalk.run(
+        fieldwalk.example("porous"), set={"data.phase.file": image, "multigrid.tolerance": 1e-6}
+    )
     assert result["tortuosity"] == pytest.approx(2.077, rel=5e-3)
     assert result["integrals"]["pore_volume"] / 256**3 == pytest.approx(0.449917, abs=1e-6)
 

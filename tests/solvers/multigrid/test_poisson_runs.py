@@ -25,7 +25,10 @@ BLOB = 'conductivity = "if(hypot(x - 0.4, y - 0.5) < 0.2, 50, 1)"\nsource = 1'
         ({"model.source": "1 / (x - 2.5)"}, ["model.source", "inf", "x = 2.5"]),
         ({"model.source": "z"}, ["'z'"]),
         ({"model.source": "dx(x)"}, ["dx"]),
-        ({"boundary.x_upper": '{ transfer = "y - 1", ambient = 0 }'}, ["x_upper", "negative", "x = 8, y = 0.5"]),
+        (
+            {"boundary.x_upper": '{ transfer = "y - 1", ambient = 0 }'},
+            ["x_upper", "negative", "x = 8, y = 0.5"],
+        ),
         ({"regions.a": '{ where = "x > 9", value = 1 }'}, ["regions.a", "no cell"]),
         ({"regions.x_lower": '{ where = "x > 4", value = 1 }'}, ["regions.x_lower", "face"]),
         (
@@ -44,7 +47,9 @@ def test_bad_input_is_refused_with_its_place(fieldwalk, change, words):
 
 
 def test_image_of_the_wrong_shape_is_refused(fieldwalk):
-    message = fieldwalk.error(deck([6, 4], model='conductivity = "k"', rest=data(fieldwalk, k=np.ones((6, 4)))))
+    message = fieldwalk.error(
+        deck([6, 4], model='conductivity = "k"', rest=data(fieldwalk, k=np.ones((6, 4))))
+    )
     assert all(word in message for word in ("deck.toml:", "[6, 4]", "[4, 6]")), message
 
 
@@ -56,7 +61,9 @@ def test_images_of_every_format_agree(fieldwalk):
     with h5py.File(fieldwalk.folder / "phase.h5", "w") as file:
         file["phase"] = phase.astype("int16")
     example = fieldwalk.example("porous")
-    results = [fieldwalk.run(example, set={"data.phase.file": f"phase.{kind}"}) for kind in ("npy", "tiff", "h5")]
+    results = [
+        fieldwalk.run(example, set={"data.phase.file": f"phase.{kind}"}) for kind in ("npy", "tiff", "h5")
+    ]
     assert len({result["tortuosity"] for result in results}) == 1
     assert np.array_equal(results[1].read("/fields/kind"), -phase.astype(int))
 
@@ -65,7 +72,9 @@ def test_porous_example(fieldwalk):
     result = fieldwalk.run(fieldwalk.example("porous"))
     n = result.read("/fields/u").shape[0]
     assert result["effective_conductivity"] == pytest.approx(result["fluxes"]["z_lower"] / n, rel=1e-6)
-    assert result["tortuosity"] == pytest.approx(result["integrals"]["pore_volume"] / n**3 / result["effective_conductivity"])
+    assert result["tortuosity"] == pytest.approx(
+        result["integrals"]["pore_volume"] / n**3 / result["effective_conductivity"]
+    )
     assert 1.1 < result["tortuosity"] < 3
 
 
@@ -92,7 +101,9 @@ def test_cycle_settings_change_only_the_work(fieldwalk, model):
 
 
 def test_single_precision_stores_float32(fieldwalk):
-    single, double = (fieldwalk.run(SQUARE, set={"precision": name}).read("/fields/u") for name in ("single", "double"))
+    single, double = (
+        fieldwalk.run(SQUARE, set={"precision": name}).read("/fields/u") for name in ("single", "double")
+    )
     assert np.array_equal(single, double.astype("float32"))
     assert single.dtype == "float32"
 
@@ -124,7 +135,8 @@ def test_killed_run_resumes_to_the_same_bits(fieldwalk):
         (
             [9, 6, 5],
             'conductivity = "(1 + x) * (abs(x - 0.5) > 0.1)"\nsource = "x < 0.4"',
-            '[regions.a]\nwhere = "x + y < 0.3"\nvalue = 1\n[probes]\np = [0, 1, 0.3]\n[integrals]\ng = "dx(u) + dy(u^2)"',
+            '[regions.a]\nwhere = "x + y < 0.3"\nvalue = 1\n'
+            '[probes]\np = [0, 1, 0.3]\n[integrals]\ng = "dx(u) + dy(u^2)"',
         ),
     ],
 )
@@ -133,7 +145,9 @@ def test_kernels_are_clean_under_oclgrind(fieldwalk, cells, model, rest):
     checks = ["--data-races", "--check-api", "--max-wgsize", "16"]
     command = ["oclgrind", *checks, fieldwalk.executable, "run", fieldwalk.deck(text), "--quiet"]
     environment = {**os.environ, "OCLGRIND_LOG": str(fieldwalk.folder / "faults.log")}
-    done = subprocess.run(command, cwd=fieldwalk.folder, env=environment, capture_output=True, text=True, timeout=40)
+    done = subprocess.run(
+        command, cwd=fieldwalk.folder, env=environment, capture_output=True, text=True, timeout=40
+    )
     assert done.returncode == 0, done.stderr
     assert (fieldwalk.folder / "faults.log").read_text() == ""
     with h5py.File(fieldwalk.folder / "deck.h5") as file:
