@@ -2,9 +2,10 @@
 
 usage: python benchmarks/mcmc/effective_samples.py [--device gpu|cpu] [--cases kidiq logistic] [--chains 4096]
 
-Every sampler's chains fall into groups that never interact, and `effective_sizes` sees only the series of each
-group's mean. Everything compiles at once; then the samplers are timed one at a time. fieldwalk's time includes
-writing its draws to the result file. Needs NumPyro, and posteriordb's data in ../shared/data or $FIELDWALK_DATA.
+Every sampler's chains fall into groups that never interact, and `effective_sizes` sees only the series of
+each group's mean. Everything compiles at once; then the samplers are timed one at a time. fieldwalk's time
+includes writing its draws to the result file. Needs NumPyro, and posteriordb's data in ../shared/data or
+$FIELDWALK_DATA.
 """
 
 import argparse
@@ -47,8 +48,8 @@ class Measurement:
 def effective_sizes(means: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """The posterior's variance over that of the grand mean, for each parameter.
 
-    Correlation among a group's walkers, at any lag, is part of its mean's autocovariance. That is averaged over
-    the groups, and summed over Geyer's initial positive sequence.
+    Correlation among a group's walkers, at any lag, is part of its mean's autocovariance. That is averaged
+    over the groups, and summed over Geyer's initial positive sequence.
     """
     draws, groups, _ = means.shape
     spectrum = np.abs(np.fft.rfft(means - means.mean(axis=(0, 1)), 2 * draws, axis=0)) ** 2
