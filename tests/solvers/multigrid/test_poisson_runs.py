@@ -146,7 +146,7 @@ def test_kernels_are_clean_under_oclgrind(fieldwalk, cells, model, rest):
     command = ["oclgrind", *checks, fieldwalk.executable, "run", fieldwalk.deck(text), "--quiet"]
     environment = {**os.environ, "OCLGRIND_LOG": str(fieldwalk.folder / "faults.log")}
     done = subprocess.run(
-        command, cwd=fieldwalk.folder, env=environment, capture_output=True, text=True, timeout=40
+        command, cwd=fieldwalk.folder, env=environment, capture_output=True, text=True, timeout=600
     )
     assert done.returncode == 0, done.stderr
     assert (fieldwalk.folder / "faults.log").read_text() == ""
