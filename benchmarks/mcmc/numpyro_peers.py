@@ -136,7 +136,7 @@ class Peer:
     least_calls = 8
 
     def __init__(self, sampler: str, posterior: Posterior, counts: list[int], tree_depth: int) -> None:
-        self.kind = {"aies": Aies, "nuts": Nuts}[sampler]
+        self.kind: type[Aies | Nuts] = Aies if sampler == "aies" else Nuts
         self.step_size = np.float64(1.2 * posterior.dimension**-0.25)
         self.is_tuned = False
         size = posterior.dimension
