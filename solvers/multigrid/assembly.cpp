@@ -41,7 +41,7 @@ compute::Buffer<double> Assembly::zeros(std::size_t count, const char* purpose) 
 
 grid::Statistics Assembly::evaluate(const poisson::Term& term, grid::Request request, std::uint16_t highest) {
   if (highest != removed_label) request.mask = {labels_, request.mask.lowest, highest};
-  const grid::Statistics statistics = evaluator_(term.formula, request);
+  grid::Statistics statistics = evaluator_(term.formula, request);
   if (const auto& fault = statistics.first_not_finite)
     term.entry.fail(fmt::format("is {} at {}", std::isnan(fault->value) ? "nan" : "infinite", fault->place));
   return statistics;
@@ -51,7 +51,7 @@ grid::Statistics Assembly::evaluate_coefficient(const poisson::Term& term, const
   const std::optional<double> constant = term.formula.constant;
   if (constant && *constant >= 0 && std::isfinite(*constant) && request.out.bytes() == 0)
     return {.count = 1, .sum = *constant, .greatest = *constant, .least_positive = *constant};
-  const grid::Statistics statistics = evaluate(term, request);
+  grid::Statistics statistics = evaluate(term, request);
   if (const auto& fault = statistics.first_negative)
     term.entry.fail(fmt::format("is negative, {:.6g}, at {}", fault->value, fault->place));
   return statistics;
