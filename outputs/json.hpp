@@ -40,6 +40,7 @@ class Json {
   void push_back(Json item);
 
   bool is_null() const { return kind_ == Kind::Null; }
+  bool is_real() const { return kind_ == Kind::Real; }
   /// NaN unless this is a number.
   double number() const;
   std::int64_t integer() const { return integer_; }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 namespace fieldwalk::outputs {
 
@@ -28,6 +29,7 @@ std::string Report::text() const {
   std::string text = summary.text;
   if (!text.empty()) text += text.ends_with('\n') ? "\n" : "\n\n";
   for (const std::string& warning : summary.warnings) text += fmt::format("warning: {}\n", warning);
+  if (std::isnan(seconds.total)) return text + fmt::format("{}: {}\n", solver, name_of(status));
   return text + fmt::format("{}: {} after {:.3f} s ({:.3f} s solving, {:.3f} s compiling)\n", solver,
                             name_of(status), seconds.total, seconds.solve, seconds.compile);
 }

@@ -41,7 +41,4 @@ struct ResultFile::Parts {
   JobQueue jobs;
 };
 
-/// Whether a file says that it is a result, whatever its condition.
-bool is_result(const std::filesystem::path& path);
-
 }  // namespace fieldwalk::outputs

@@ -9,13 +9,9 @@ namespace fieldwalk::outputs {
 
 using io::hdf5::check;
 using io::hdf5::Handle;
+using io::hdf5::open_attribute;
 
 namespace {
-
-Handle open_attribute(hid_t file, const std::string& object, const std::string& name) {
-  return {H5Aopen_by_name(file, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT),
-          fmt::format("open the attribute '{}' of {}", name, object)};
-}
 
 std::string read_text_attribute(hid_t file, const std::string& object, const std::string& name) {
   const Handle attribute = open_attribute(file, object, name);
@@ -43,15 +39,20 @@ bool says_result(hid_t file) {
   return H5Aexists(file, "format") > 0 && read_text_attribute(file, "/", "format") == "fieldwalk";
 }
 
+/// Nothing if it does not open as HDF5.
+std::optional<bool> opens_as_result(const std::filesystem::path& path) {
+  try {
+    if (std::filesystem::is_regular_file(path)) return says_result(io::hdf5::open_for_reading(path.string()));
+  } catch (const io::hdf5::Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-bool is_result(const std::filesystem::path& path) {
-  try {
-    return std::filesystem::is_regular_file(path) && says_result(io::hdf5::open_for_reading(path.string()));
-  } catch (const io::hdf5::Error&) {
-    return false;
-  }
-}
+bool is_result(const std::filesystem::path& path) { return opens_as_result(path) == true; }
+bool is_foreign_hdf5(const std::filesystem::path& path) { return opens_as_result(path) == false; }
 
 struct ResultReader::Contents {
   /// Turns HDF5's complaints into one that names the file.
@@ -115,6 +116,24 @@ io::Array ResultReader::array(const std::string& path) const {
   return rows != contents_->record.rows.end() ? first_rows(all, rows->second) : all;
 }
 
+std::vector<std::string> ResultReader::datasets_in(const std::string& group) const {
+  return contents_->guarded([&] { return io::hdf5::datasets_in(contents_->file, group); });
+}
+
+bool ResultReader::has_attribute(const std::string& object, const std::string& name) const {
+  return H5Aexists_by_name(contents_->file, object.c_str(), name.c_str(), H5P_DEFAULT) > 0;
+}
+
+std::vector<double> ResultReader::number_attribute(const std::string& object, const std::string& name) const {
+  return contents_->guarded([&] {
+    const Handle attribute = open_attribute(contents_->file, object, name);
+    const Handle space(H5Aget_space(attribute), "read the shape of " + name);
+    std::vector<double> values(check(H5Sget_simple_extent_npoints(space), "read the shape of " + name));
+    check(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()), "read " + name);
+    return values;
+  });
+}
+
 std::string ResultReader::text(const std::string& path) const {
   return contents_->guarded([&] {
     const Handle dataset(H5Dopen2(contents_->file, path.c_str(), H5P_DEFAULT), "open " + path);
@@ -133,14 +152,7 @@ std::string ResultReader::text_attribute(const std::string& object, const std::s
 std::int64_t ResultReader::integer_attribute(const std::string& object, const std::string& name) const {
   const auto changed = contents_->changed_counters.find({object, name});
   if (changed != contents_->changed_counters.end()) return changed->second;
-  return contents_->guarded([&] {
-    const Handle attribute = open_attribute(contents_->file, object, name);
-    const Handle space(H5Aget_space(attribute), "read the shape of " + name);
-    if (H5Sget_simple_extent_npoints(space) != 1) throw io::hdf5::Error(name + " is not one integer");
-    std::int64_t value = 0;
-    check(H5Aread(attribute, H5T_NATIVE_INT64, &value), "read " + name);
-    return value;
-  });
+  return contents_->guarded([&] { return io::hdf5::integer_attribute(contents_->file, object, name); });
 }
 
 }  // namespace fieldwalk::outputs

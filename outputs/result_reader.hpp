@@ -27,6 +27,10 @@ class ResultReader {
   bool contains(const std::string& path) const;
   /// The rows of a dataset that the checkpoint counts, for reading in blocks.
   io::Array array(const std::string& path) const;
+  /// The paths of the datasets below a group, from there, in alphabetical order.
+  std::vector<std::string> datasets_in(const std::string& group) const;
+  bool has_attribute(const std::string& object, const std::string& name) const;
+  std::vector<double> number_attribute(const std::string& object, const std::string& name) const;
   std::string text(const std::string& path) const;
   std::string text_attribute(const std::string& object, const std::string& name) const;
   std::int64_t integer_attribute(const std::string& object, const std::string& name) const;
@@ -39,5 +43,10 @@ class ResultReader {
 
   std::shared_ptr<const Contents> contents_;
 };
+
+/// Whether a file says that it is a result, whatever its condition.
+bool is_result(const std::filesystem::path& path);
+/// Whether it is a sound HDF5 file that another program wrote.
+bool is_foreign_hdf5(const std::filesystem::path& path);
 
 }  // namespace fieldwalk::outputs

@@ -199,10 +199,7 @@ io::Array StoredRows::array() const {
 }
 
 io::Array first_rows(const io::Array& array, std::size_t rows) {
-  io::Shape shape = array.shape();
-  shape[0] = std::min(shape[0], rows);
-  return {shape, array.type(),
-          [array](std::size_t first, std::span<std::byte> out) { array.read_bytes(first, out); }};
+  return array.rows(0, std::min(array.shape()[0], rows));
 }
 
 void Dataset::write(std::size_t first, io::Type type, const void* values, std::size_t count) const {

@@ -5,11 +5,6 @@
 #include <cmath>
 
 namespace fieldwalk::analysis {
-namespace {
-
-constexpr double window_in_times = 5;
-
-}  // namespace
 
 AutocorrelationTime::AutocorrelationTime(const ChainSums& sums, std::size_t column, std::size_t columns) {
   for (std::size_t k = 0; k < sums.tracked(); ++k) {

@@ -8,6 +8,8 @@
 
 namespace fieldwalk::analysis {
 
+constexpr double window_in_times = 5;
+
 /// The integrated autocorrelation time of one column, in draws, by the estimator that emcee uses: each
 /// walker's normalised autocorrelation is averaged over walkers, and summed up to the first lag M that
 /// is at least five times the sum so far (Sokal 1997).

@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/table/table.hpp"
+
 namespace fieldwalk::analysis {
 namespace {
 
@@ -47,17 +49,7 @@ std::string estimates_table(std::span<const Estimate> estimates, std::size_t thi
     for (std::size_t k = 0; k < headings.size(); ++k)
       row.push_back(rounded(numbers_of(estimate, thin)[k], resolutions[k]));
   }
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], row[k].size());
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    text += fmt::format("{:<{}}", row[0], widths[0]);
-    for (std::size_t k = 1; k < row.size(); ++k) text += fmt::format("  {:>{}}", row[k], widths[k]);
-    text += '\n';
-  }
-  return text;
+  return aligned(rows);
 }
 
 }  // namespace fieldwalk::analysis

@@ -88,19 +88,6 @@ int check(const Solvers& solvers, const Arguments& arguments) {
   return 0;
 }
 
-int analyze(const Solvers& solvers, const Arguments& arguments) {
-  const bool several = arguments.results.size() > 1;
-  outputs::Json reports;
-  std::string text;
-  for (const std::string& path : arguments.results) {
-    const outputs::Report report = driver::analyze(solvers, path);
-    reports.push_back(report.json());
-    text += (text.empty() ? "" : "\n") + (several ? "== " + path + "\n" : "") + report.text();
-  }
-  fmt::print("{}", arguments.json ? (several ? reports : reports.items()[0]).dump(true) + "\n" : text);
-  return 0;
-}
-
 int write_example(const Solvers& solvers, const Arguments& arguments) {
   if (arguments.example.empty()) {
     for (const auto& [name, solver, description] : inputs::examples()) {

@@ -1,5 +1,6 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(TIFF REQUIRED)
+find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
@@ -7,4 +8,4 @@ pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 find_library(csv_library csv REQUIRED)
 
 fieldwalk_library(io PUBLIC fieldwalk::support PRIVATE HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB nlohmann_json::nlohmann_json
-                  PkgConfig::libzip PkgConfig::sndfile ${csv_library})
+                  PNG::PNG PkgConfig::libzip PkgConfig::sndfile ${csv_library})

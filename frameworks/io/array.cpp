@@ -116,4 +116,55 @@ Array Array::reshaped(Shape shape) const {
   return {std::move(shape), type_, reader_, access_, granule_};
 }
 
+Array Array::computed(Shape shape, std::function<void(std::size_t, std::span<double>)> fill) {
+  return {std::move(shape), Type::Float64,
+          [fill = std::move(fill)](std::size_t first, std::span<std::byte> out) {
+            fill(first, {reinterpret_cast<double*>(out.data()), out.size() / sizeof(double)});
+          },
+          Access::Sequential};
+}
+
+Array Array::channel(std::size_t index) const {
+  const Shape shape(shape_.begin(), shape_.end() - 1);
+  if (shape_.back() == 1) return reshaped(shape);
+  return {shape, type_,
+          [all = *this, index](std::size_t first, std::span<std::byte> out) {
+            const std::size_t channels = all.shape().back();
+            std::vector<std::byte> pixels(out.size() * channels);
+            all.read_bytes(first * channels, pixels);
+            visit_type(all.type(), [&](auto sample) {
+              for (std::size_t at = 0; at < out.size(); at += sizeof sample)
+                std::memcpy(&out[at], &pixels[at * channels + index * sizeof sample], sizeof sample);
+            });
+          },
+          access_};
+}
+
+Array Array::rows(std::size_t first, std::size_t count, std::size_t step) const {
+  Shape shape = shape_;
+  shape.at(0) = count;
+  const std::size_t row_size = element_count({shape_.begin() + 1, shape_.end()});
+  return {shape, type_,
+          [=, all = *this](std::size_t at, std::span<std::byte> out) {
+            if (step == 1) return all.read_bytes(first * row_size + at, out);
+            const std::size_t item = size_of(all.type());
+            for (std::size_t run = 0; !out.empty(); at += run, out = out.subspan(run * item)) {
+              run = std::min(row_size - at % row_size, out.size() / item);
+              all.read_bytes((first + at / row_size * step) * row_size + at % row_size,
+                             out.first(run * item));
+            }
+          },
+          access_};
+}
+
+void Array::for_each_block(const std::function<void(std::size_t, std::span<double>)>& visit,
+                           std::size_t block_size) const {
+  std::vector<double> block;
+  for (std::size_t first = 0; first < size_; first += block_size) {
+    block.resize(std::min(block_size, size_ - first));
+    read(first, block);
+    visit(first, block);
+  }
+}
+
 }  // namespace fieldwalk::io

@@ -77,6 +77,8 @@ class Array {
   Array(Shape shape, std::vector<double> values);
   /// A matrix whose elements are not read, but reached through sparse().
   Array(Shape shape, std::shared_ptr<const SparseMatrix> matrix);
+  /// Values that `fill` works out when they are read.
+  static Array computed(Shape shape, std::function<void(std::size_t first, std::span<double> out)> fill);
   /// Refers to memory that the caller keeps alive.
   static Array view(Shape shape, Type type, const void* data);
 
@@ -98,6 +100,15 @@ class Array {
 
   /// The same elements under another shape of equal size.
   Array reshaped(Shape shape) const;
+  /// NumPy's a[..., index].
+  Array channel(std::size_t index) const;
+  /// NumPy's a[first::step][:count].
+  Array rows(std::size_t first, std::size_t count, std::size_t step = 1) const;
+  /// NumPy's a[index].
+  Array row(std::size_t index) const { return rows(index, 1).reshaped({shape_.begin() + 1, shape_.end()}); }
+  /// Reads all of it in order, as blocks of at most `block_size` elements.
+  void for_each_block(const std::function<void(std::size_t first, std::span<double> block)>& visit,
+                      std::size_t block_size = 1 << 18) const;
 
  private:
   Shape shape_;

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <utility>
 
 #include "frameworks/io/binary_file.hpp"
 #include "frameworks/io/formats.hpp"
+#include "frameworks/io/new_file.hpp"
 #include "frameworks/support/error.hpp"
 
 namespace fieldwalk::io {
@@ -24,15 +24,13 @@ std::string quoted_list(std::span<const std::string> words) {
 }
 
 decltype(&open_table) reader_for(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const std::map<std::string_view, decltype(&open_table)> readers{
-      {".json", open_json},        {".npy", open_npy},   {".npz", open_npz},    {".h5", open_hdf5},
-      {".hdf5", open_hdf5},        {".hdf", open_hdf5},  {".he5", open_hdf5},   {".lh5", open_hdf5},
-      {".nxs", open_hdf5},         {".nc", open_hdf5},   {".tif", open_tiff},   {".tiff", open_tiff},
-      {".wav", open_audio},        {".w64", open_audio}, {".flac", open_audio}, {".aiff", open_audio},
-      {".mtx", open_matrix_market}};
-  const auto reader = readers.find(extension);
+      {".json", open_json},         {".npy", open_npy},   {".npz", open_npz},    {".h5", open_hdf5},
+      {".hdf5", open_hdf5},         {".hdf", open_hdf5},  {".he5", open_hdf5},   {".lh5", open_hdf5},
+      {".nxs", open_hdf5},          {".nc", open_hdf5},   {".tif", open_tiff},   {".tiff", open_tiff},
+      {".wav", open_audio},         {".w64", open_audio}, {".flac", open_audio}, {".aiff", open_audio},
+      {".mtx", open_matrix_market}, {".png", open_png}};
+  const auto reader = readers.find(extension_of(path));
   return reader != readers.end() ? reader->second : open_table;
 }
 

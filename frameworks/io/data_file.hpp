@@ -24,7 +24,7 @@ struct Selection {
 /// columns do no harm. Every fault is an InputError that names the file. Arrays outlive the DataFile.
 class DataFile {
  public:
-  /// Chooses the reader by the extension: .json, .npy, .npz, .mtx, .h5 and its kin, .tif(f), .wav and
+  /// Chooses the reader by the extension: .json, .npy, .npz, .mtx, .h5 and its kin, .tif(f), .png, .wav and
   /// other audio; anything else is a text table.
   static std::unique_ptr<DataFile> open(const std::filesystem::path& path);
 

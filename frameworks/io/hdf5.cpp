@@ -79,6 +79,34 @@ std::string file_name(hid_t object) {
   return name;
 }
 
+Handle open_attribute(hid_t file, const std::string& object, const std::string& name) {
+  return {H5Aopen_by_name(file, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT),
+          fmt::format("open the attribute '{}' of {}", name, object)};
+}
+
+std::int64_t integer_attribute(hid_t file, const std::string& object, const std::string& name) {
+  const Handle attribute = open_attribute(file, object, name);
+  const Handle space(H5Aget_space(attribute), "read the shape of " + name);
+  if (H5Sget_simple_extent_npoints(space) != 1) throw Error(name + " is not one integer");
+  std::int64_t value = 0;
+  check(H5Aread(attribute, H5T_NATIVE_INT64, &value), "read " + name);
+  return value;
+}
+
+std::vector<std::string> datasets_in(hid_t file, const std::string& path) {
+  const auto add_dataset = [](hid_t group, const char* name, const H5L_info_t* /*link*/,
+                              void* names) -> herr_t {
+    const hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+    if (object < 0) return 0;
+    if (H5Iget_type(object) == H5I_DATASET) static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+    return H5Oclose(object);
+  };
+  std::vector<std::string> found;
+  check(H5Lvisit_by_name(file, path.c_str(), H5_INDEX_NAME, H5_ITER_INC, add_dataset, &found, H5P_DEFAULT),
+        "list its datasets");
+  return found;
+}
+
 void for_each_box(hid_t dataset, std::size_t first, std::size_t count, const BoxTransfer& transfer) {
   const Shape shape = shape_of(dataset);
   if (shape.empty()) return transfer(H5S_ALL, H5S_ALL, 0);

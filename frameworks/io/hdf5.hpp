@@ -57,6 +57,11 @@ Shape shape_of(hid_t dataset);
 /// The path of the file that holds an object.
 std::string file_name(hid_t object);
 
+Handle open_attribute(hid_t file, const std::string& object, const std::string& name);
+std::int64_t integer_attribute(hid_t file, const std::string& object, const std::string& name);
+/// The datasets below a group, by their paths from there.
+std::vector<std::string> datasets_in(hid_t file, const std::string& path);
+
 /// Reads or writes one box; `done` counts the elements of the run that come before it.
 using BoxTransfer = std::function<void(hid_t memory_space, hid_t file_space, std::size_t done)>;
 /// Goes through a run of the flattened dataset as at most two boxes for each axis. Each has the same shape

@@ -14,17 +14,9 @@ using hdf5::Handle;
 class Hdf5File : public DataFile {
  public:
   explicit Hdf5File(const std::filesystem::path& path) : DataFile(path) {
-    const auto add_dataset = [](hid_t group, const char* name, const H5L_info_t* /*link*/,
-                                void* names) -> herr_t {
-      const hid_t object = H5Oopen(group, name, H5P_DEFAULT);
-      if (object < 0) return 0;
-      if (H5Iget_type(object) == H5I_DATASET)
-        static_cast<std::vector<std::string>*>(names)->emplace_back(name);
-      return H5Oclose(object);
-    };
     try {
       file_ = hdf5::open_for_reading(path.string());
-      hdf5::check(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, add_dataset, &names_), "list its datasets");
+      names_ = hdf5::datasets_in(file_, "/");
     } catch (const hdf5::Error& error) {
       fail(error.what());
     }

@@ -1,4 +1,5 @@
-// TIFF: one grey image [y, x] or a stack [z, y, x], in strips or tiles, with the values as stored.
+// TIFF: one image [y, x] or a stack [z, y, x] for each channel, in strips or tiles, with the values as
+// stored.
 #include <fmt/core.h>
 #include <tiffio.h>
 
@@ -21,6 +22,8 @@ struct PageFormat {
   std::uint16_t bits = 1;
   std::uint16_t channels = 1;
   std::uint16_t sample_format = SAMPLEFORMAT_UINT;
+  std::uint16_t planar = PLANARCONFIG_CONTIG;
+  std::uint16_t photometric = PHOTOMETRIC_MINISBLACK;
 
   bool operator==(const PageFormat&) const = default;
 };
@@ -60,8 +63,8 @@ class TiffStack {
 
   Type type() const { return type_; }
   Shape shape() const {
-    return pages_.size() == 1 ? Shape{format_.height, format_.width}
-                              : Shape{pages_.size(), format_.height, format_.width};
+    return pages_.size() == 1 ? Shape{format_.height, format_.width, format_.channels}
+                              : Shape{pages_.size(), format_.height, format_.width, format_.channels};
   }
 
   void read(std::size_t first, std::span<std::byte> out) {
@@ -96,7 +99,7 @@ class TiffStack {
     return value;
   }
 
-  std::size_t page_size() const { return std::size_t{format_.height} * format_.width; }
+  std::size_t page_size() const { return std::size_t{format_.height} * format_.width * format_.channels; }
 
   void list_pages() {
     const char* description = "";
@@ -106,9 +109,10 @@ class TiffStack {
     do {
       if ((field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) continue;
       const PageFormat format{
-          field<std::uint32_t>(TIFFTAG_IMAGELENGTH), field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
+          field<std::uint32_t>(TIFFTAG_IMAGELENGTH),   field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
           field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE), field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
-          field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT)};
+          field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),  field<std::uint16_t>(TIFFTAG_PLANARCONFIG),
+          field<std::uint16_t>(TIFFTAG_PHOTOMETRIC)};
       if (pages_.empty()) format_ = format;
       if (format != format_)
         fail(fmt::format("page {} differs from the first in size or type", pages_.size()));
@@ -123,8 +127,9 @@ class TiffStack {
   }
 
   void choose_type() {
-    if (format_.channels != 1)
-      fail(fmt::format("it has {} channels per pixel; save it as a grey image", format_.channels));
+    if (format_.photometric == PHOTOMETRIC_YCBCR ||
+        (format_.channels > 2 && format_.photometric > PHOTOMETRIC_RGB))
+      fail("its colours are neither grey nor RGB; save it as one of those");
     const char kind = format_.sample_format == SAMPLEFORMAT_IEEEFP ? 'f'
                       : format_.sample_format == SAMPLEFORMAT_INT  ? 'i'
                                                                    : 'u';
@@ -139,15 +144,20 @@ class TiffStack {
 
   bool is_packed(Type type) const { return format_.bits != 8 * size_of(type); }
 
-  void unpack(const std::byte* row, std::size_t count, std::byte* out) const {
-    if (!is_packed(type_)) {
+  /// Puts `count` samples `stride` elements apart.
+  void unpack(const std::byte* row, std::size_t count, std::byte* out, std::size_t stride) const {
+    if (!is_packed(type_) && stride == 1) {
       std::memcpy(out, row, count * size_of(type_));
       return;
     }
     visit_type(type_, [&](auto sample) {
       for (std::size_t index = 0; index < count; ++index) {
-        sample = static_cast<decltype(sample)>(packed_sample(row, index, format_));
-        std::memcpy(out + index * sizeof sample, &sample, sizeof sample);
+        if (is_packed(type_)) {
+          sample = static_cast<decltype(sample)>(packed_sample(row, index, format_));
+        } else {
+          std::memcpy(&sample, row + index * sizeof sample, sizeof sample);
+        }
+        std::memcpy(out + index * stride * sizeof sample, &sample, sizeof sample);
       }
     });
   }
@@ -165,19 +175,25 @@ class TiffStack {
                                    : std::min(field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), format_.height);
     if (width * height == 0 || width * height > 4 * page_size() + (1 << 24))
       fail(fmt::format("page {} is damaged", page));
-    const std::size_t row_bytes = (width * format_.bits + 7) / 8;
+    const std::size_t planes = format_.planar == PLANARCONFIG_SEPARATE ? format_.channels : 1;
+    const std::size_t samples = format_.channels / planes;
+    const std::size_t row_bytes = (width * samples * format_.bits + 7) / 8;
     std::vector<std::byte> tile(row_bytes * height);
     pixels_.resize(page_size() * size_of(type_));
     std::uint32_t index = 0;
-    for (std::size_t top = 0; top < format_.height; top += height) {
+    const std::size_t bands = (format_.height + height - 1) / height;
+    for (std::size_t band = 0; band < planes * bands; ++band) {
+      const std::size_t top = band % bands * height;
       const std::size_t rows = std::min(height, format_.height - top);
       for (std::size_t left = 0; left < format_.width; left += width) {
         const tmsize_t bytes = (is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
             tiff, index++, tile.data(), static_cast<tmsize_t>(tile.size()));
         if (bytes < static_cast<tmsize_t>(rows * row_bytes)) fail(fmt::format("cannot decode page {}", page));
         for (std::size_t row = 0; row < rows; ++row) {
-          unpack(&tile[row * row_bytes], std::min(width, format_.width - left),
-                 &pixels_[((top + row) * format_.width + left) * size_of(type_)]);
+          unpack(&tile[row * row_bytes], std::min(width, format_.width - left) * samples,
+                 &pixels_[(((top + row) * format_.width + left) * format_.channels + band / bands) *
+                          size_of(type_)],
+                 planes);
         }
       }
     }
@@ -196,27 +212,14 @@ class TiffStack {
   std::vector<std::byte> pixels_;
 };
 
-class TiffFile : public DataFile {
- public:
-  explicit TiffFile(const std::filesystem::path& path)
-      : DataFile(path), stack_(std::make_shared<TiffStack>(path)) {
-    names_ = {path.stem().string()};
-  }
-
- private:
-  Array numbers(std::size_t /*position*/) const override {
-    return {stack_->shape(), stack_->type(),
-            [stack = stack_](std::size_t first, std::span<std::byte> out) { stack->read(first, out); },
-            Array::Access::Sequential};
-  }
-
-  std::shared_ptr<TiffStack> stack_;
-};
-
 }  // namespace
 
 std::unique_ptr<DataFile> open_tiff(const std::filesystem::path& path) {
-  return std::make_unique<TiffFile>(path);
+  const auto stack = std::make_shared<TiffStack>(path);
+  return open_picture(path,
+                      {stack->shape(), stack->type(),
+                       [stack](std::size_t first, std::span<std::byte> out) { stack->read(first, out); },
+                       Array::Access::Sequential});
 }
 
 }  // namespace fieldwalk::io

@@ -143,8 +143,20 @@ Outcome resume(const Registry& solvers, const std::filesystem::path& path,
 }
 
 outputs::Report analyze(const Registry& solvers, const std::filesystem::path& path) {
-  const outputs::ResultReader result(path);
+  return analyze(solvers, outputs::ResultReader(path));
+}
+
+outputs::Report analyze(const Registry& solvers, const outputs::ResultReader& result) {
   return current_report(find_kind(solvers, result.report().solver), result);
+}
+
+analysis::Trace input_trace(const Registry& solvers, const std::filesystem::path& path) {
+  const outputs::ResultReader result(path);
+  const SolverKind* kind = find_kind(solvers, result.report().solver);
+  if (kind == nullptr || !kind->input_trace) throw InputError({path.string()}, "its solver reads no trace");
+  const DeckSource source = DeckSource::recall(result, path);
+  inputs::Deck deck(source.tree(), source.folder, source.arrays);
+  return kind->input_trace(deck);
 }
 
 Checked check(const Registry& solvers, const DeckSource& source, const std::filesystem::path& emit,

@@ -48,6 +48,10 @@ Outcome resume(const Registry& solvers, const std::filesystem::path& path,
                const std::vector<std::string>& assignments = {}, const Options& options = {});
 
 outputs::Report analyze(const Registry& solvers, const std::filesystem::path& path);
+outputs::Report analyze(const Registry& solvers, const outputs::ResultReader& result);
+
+/// The samples that a run searched, from its input file. Throws InputError if that has gone or changed.
+analysis::Trace input_trace(const Registry& solvers, const std::filesystem::path& path);
 
 struct Checked {
   std::string solver;

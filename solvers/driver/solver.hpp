@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/series/trace.hpp"
 #include "frameworks/compute/device.hpp"
 #include "inputs/deck.hpp"
 #include "inputs/examples.hpp"
@@ -95,6 +96,8 @@ struct SolverKind {
   /// what `summary` gave at the last checkpoint. `analyze` and an interrupted `run` print it.
   std::function<outputs::Summary(const outputs::ResultReader& result)> summarize;
   std::vector<inputs::Generator> generators;  ///< Of its examples' data.
+  /// Optional. The samples that a deck searches, for `plot`.
+  std::function<analysis::Trace(inputs::Deck&)> input_trace;
 };
 
 using Registry = std::vector<SolverKind>;

@@ -17,13 +17,7 @@ void declare_circles(outputs::ResultFile& result, const pdf::Model& model) {
 }
 
 std::vector<analysis::Estimate> estimates_of(const outputs::ResultReader& result) {
-  const outputs::Json ranges = outputs::Json::parse(result.text_attribute("/mcmc/chain", "periodic"));
-  std::map<std::string, analysis::Circle> circles;
-  for (const std::string& name : ranges.keys()) {
-    const double lower = ranges[name].items().at(0).number();
-    circles[name] = {lower, ranges[name].items().at(1).number() - lower};
-  }
-  return analysis::estimate(outputs::StoredChain::read(result), circles);
+  return analysis::estimate(analysis::Chain::read(result));
 }
 
 outputs::Summary with_estimates(outputs::Summary summary, std::span<const analysis::Estimate> estimates) {

@@ -66,6 +66,9 @@ class PoissonSolver : public driver::Solver {
     }
     history_ = result.stream("/series/residual", io::Type::Float64, {}, 64);
     outputs::declare_vtk_image(result, problem_.grid, names);
+    result.attribute(
+        "/fields", "periodic",
+        std::vector<std::int64_t>{!problem_.has_wall(0), !problem_.has_wall(2), !problem_.has_wall(4)});
   }
 
   void initialize() override {

@@ -233,7 +233,12 @@ driver::SolverKind solver_kind() {
           .tables = {"trace", "filters", "peaks", "spectrum"},
           .create = [](inputs::Deck& deck,
                        driver::Context& context) { return std::make_unique<PeakSolver>(deck, context); },
-          .generators = example_traces()};
+          .generators = example_traces(),
+          .input_trace =
+              [](inputs::Deck& deck) {
+                const signal::Trace trace = signal::read_trace(deck["trace"]);
+                return analysis::Trace{trace.samples, trace.start, trace.period, "trace"};
+              }};
 }
 
 }  // namespace fieldwalk::peaks

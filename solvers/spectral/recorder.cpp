@@ -17,6 +17,8 @@ Recorder::Recorder(outputs::ResultFile& result, const phase_field::Model& model,
     fields_.push_back(result.stream("/fields/" + name, type_, model.system.grid.shape(), snapshots));
   }
   outputs::declare_vtk_series(result, model.system.grid, model.field_names, times_);
+  const std::array<bool, 3>& walls = model.system.no_flux;
+  result.attribute("/fields", "periodic", std::vector<std::int64_t>{!walls[0], !walls[1], !walls[2]});
 
   const auto add_series = [&](std::size_t column, const std::string& name) {
     series_.emplace_back(column, result.stream("/series/" + name, io::Type::Float64));

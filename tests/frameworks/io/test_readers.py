@@ -278,8 +278,8 @@ def test_tiff_with_packed_samples(write, bits):
 
 
 def test_faulty_tiffs(tmp_path, write):
-    tifffile.imwrite(tmp_path / "colour.tif", sample((8, 8, 3), "uint8"), photometric="rgb")
-    assert "3 channels" in refusal(tmp_path / "colour.tif")
+    tifffile.imwrite(tmp_path / "colour.tif", sample((8, 8, 4), "uint8"), photometric="separated")
+    assert "neither grey nor RGB" in refusal(tmp_path / "colour.tif")
     tifffile.imwrite(tmp_path / "a.tif", sample((5, 30, 30), "uint8"))
     assert "page" in refusal(write((tmp_path / "a.tif").read_bytes()[:3000], "cut.tif"), "cut")
 

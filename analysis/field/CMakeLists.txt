@@ -1,0 +1,1 @@
+fieldwalk_library(field_analysis PUBLIC fieldwalk::series_analysis fieldwalk::grid PRIVATE fieldwalk::fft)

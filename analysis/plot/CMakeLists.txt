@@ -1,0 +1,1 @@
+fieldwalk_library(plot PUBLIC fieldwalk::result_analysis)

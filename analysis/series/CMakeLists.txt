@@ -1,0 +1,1 @@
+fieldwalk_library(series_analysis fieldwalk::outputs)

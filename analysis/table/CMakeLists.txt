@@ -1,0 +1,1 @@
+fieldwalk_library(table_analysis fieldwalk::outputs)

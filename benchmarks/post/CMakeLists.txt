@@ -1,0 +1,1 @@
+fieldwalk_benchmark(post fieldwalk::image)
