@@ -86,9 +86,9 @@ class Page {
     const double errors_width = 4.2 * static_cast<double>(above.size() + 1) + 4;
     const double joint =
         x + (5.1 * static_cast<double>(middle.size()) - errors_width) / 2 - (power == 0 ? 0 : 14);
-    label(literal(middle), joint - 2, y, "right font ',8'");
-    label(literal("+" + above), joint, y - 3.6, "left font ',6.5'");
-    label(literal("−" + shown(value.middle - value.lower)), joint, y + 3.6, "left font ',6.5'");
+    label(literal(middle), joint - 2, y, "right noenhanced font ',8'");
+    label(literal("+" + above), joint, y - 3.6, "left noenhanced font ',6.5'");
+    label(literal("−" + shown(value.middle - value.lower)), joint, y + 3.6, "left noenhanced font ',6.5'");
     if (power != 0) label(format("'×10^{{{}}}'", power), joint + errors_width, y, "left font ',8'");
   }
 
