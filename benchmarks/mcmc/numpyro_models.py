@@ -75,17 +75,19 @@ def lotka_volterra(data: Data) -> None:
     start = sample("z_init", dist.LogNormal(jnp.log(10), 1).expand([2]))
     sigma = sample("sigma", dist.LogNormal(-1, 1).expand([2]))
 
-    def growth(z: Any) -> Any:
-        return z * (theta[::2] * jnp.array([1, -1]) + theta[1::2] * jnp.array([-1, 1]) * z[::-1])
+    # The two species are separate scalars, so that a step is element-wise over the chains and fuses.
+    def growth(u: Any, v: Any) -> tuple[Any, Any]:
+        return u * (theta[0] - theta[1] * v), v * (theta[3] * u - theta[2])
 
     def step(z: Any, h: Any) -> tuple[Any, Any]:
-        a = growth(z)
-        b = growth(z + h / 2 * a)
-        c = growth(z + h / 2 * b)
-        z = z + h / 6 * (a + 2 * (b + c) + growth(z + h * c))
+        slopes = [growth(*z)]
+        for share in (0.5, 0.5, 1):
+            slopes.append(growth(z[0] + share * h * slopes[-1][0], z[1] + share * h * slopes[-1][1]))
+        z = tuple(x + h / 6 * (a + 2 * (b + c) + d) for x, a, b, c, d in zip(z, *slopes, strict=True))
         return z, z
 
-    path = jax.lax.scan(step, start, jnp.repeat(jnp.diff(data["ts"], prepend=0) / 4, 4), unroll=4)[1]
+    steps = jnp.repeat(jnp.diff(data["ts"], prepend=0) / 4, 4)
+    path = jnp.stack(jax.lax.scan(step, (start[0], start[1]), steps, unroll=2)[1], axis=1)
     seen = jnp.vstack([data["y_init"], data["y"]])
     sample("y", dist.Normal(jnp.log(jnp.vstack([start, path[3::4]])), sigma), obs=jnp.log(seen))
 

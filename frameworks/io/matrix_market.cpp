@@ -166,14 +166,15 @@ class MatrixMarketReader {
   /// Repeated entries stay apart, and so add up in a product.
   Array compressed(const std::vector<Entry>& entries) const {
     std::vector<double> starts(rows_ + 1);
-    for (const Entry& entry : entries) ++starts[entry.row];
+    for (const Entry& entry : entries) ++starts[entry.row + 1];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     std::vector<double> columns(entries.size());
     std::vector<double> values(entries.size());
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-      const auto place = static_cast<std::size_t>(--starts[entry->row]);
-      columns[place] = entry->column;
-      values[place] = entry->value;
+    std::vector<std::size_t> next(starts.begin(), starts.end());
+    for (const Entry& entry : entries) {
+      const std::size_t place = next[entry.row]++;
+      columns[place] = entry.column;
+      values[place] = entry.value;
     }
     return {{rows_, columns_},
             std::make_shared<const SparseMatrix>(SparseMatrix{{{rows_ + 1}, std::move(starts)},
