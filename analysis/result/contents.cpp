@@ -21,7 +21,8 @@ double acceptance_of(const Chain& chain) {
 
 }  // namespace
 
-Contents::Contents(const std::filesystem::path& file, Choice chosen) : path(file), choice(std::move(chosen)) {
+Contents::Contents(std::filesystem::path file, Choice chosen)
+    : path(std::move(file)), choice(std::move(chosen)) {
   if (outputs::is_foreign_hdf5(path)) {
     chain = Chain::read_emcee(path, choice.group, choice.names);
   } else {

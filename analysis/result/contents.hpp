@@ -33,7 +33,7 @@ struct Choice {
 /// The kinds of data that a result, or a file of emcee's, holds.
 struct Contents {
   /// Throws InputError for a choice that does not apply to the file.
-  Contents(const std::filesystem::path& file, Choice chosen);
+  Contents(std::filesystem::path file, Choice chosen);
 
   /// Throws an InputError that names the file.
   [[noreturn]] void fail(std::string_view cause) const;

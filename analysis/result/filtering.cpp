@@ -69,7 +69,7 @@ struct Conversion {
     if constexpr (std::is_integral_v<Number>) {
       // The largest 64-bit integers have no double.
       constexpr double lowest = std::numeric_limits<Number>::lowest();
-      constexpr double highest = std::min<double>(std::numeric_limits<Number>::max(), 9e18);
+      constexpr double highest = std::min(static_cast<double>(std::numeric_limits<Number>::max()), 9e18);
       const double whole = clips ? std::clamp(std::rint(value), lowest, highest) : std::rint(value);
       if (!(whole >= lowest && whole <= highest))
         throw InputError(

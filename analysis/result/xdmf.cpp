@@ -27,13 +27,14 @@ std::string spaced(const Values& values) {
 }
 
 void add_mesh(pugi::xml_node parent, const grid::Grid& grid) {
-  const auto& [cells, lower, spacing] = std::tie(grid.cells, grid.lower, grid.spacing);
+  const grid::Index& cells = grid.cells;
+  const grid::Point& lower = grid.lower;
   add_element(parent, "Topology",
               {{"TopologyType", "3DCoRectMesh"},
                {"Dimensions", spaced(std::array{cells[2] + 1, cells[1] + 1, cells[0] + 1})}});
   const pugi::xml_node geometry = add_element(parent, "Geometry", {{"GeometryType", "ORIGIN_DXDYDZ"}});
   // Readers differ about flat meshes, so a missing axis is one cell thick.
-  const auto size = [&](int axis) { return spacing[axis < grid.dimensions ? axis : 0]; };
+  const auto size = [&](int axis) { return grid.spacing[axis < grid.dimensions ? axis : 0]; };
   for (const auto& values :
        {std::array{lower[2], lower[1], lower[0]}, std::array{size(2), size(1), size(0)}}) {
     add_element(geometry, "DataItem",

@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <functional>
 
 #include "frameworks/image/convolution.hpp"
 
 using namespace fieldwalk;
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const compute::Device device;
   const std::size_t side = std::stoul(argv[1]);
   const auto fill = [](std::size_t first, std::span<double> values) {
@@ -42,4 +43,7 @@ int main(int argc, char** argv) {
     fmt::print(R"(, "{}": {})", argv[index], best_seconds([&] { filter(volume); }));
   }
   fmt::print("}}\n");
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -58,7 +58,7 @@ void WaveletTransform::forward(Volume& volume) const {
 }
 
 void WaveletTransform::inverse(Volume& volume) const {
-  for (auto box = boxes_.rbegin(); box != boxes_.rend(); ++box) transform_level(volume, *box, false);
+  for (std::size_t level = boxes_.size(); level-- > 0;) transform_level(volume, boxes_[level], false);
 }
 
 std::vector<WaveletTransform::Band> WaveletTransform::details(std::size_t level) const {
