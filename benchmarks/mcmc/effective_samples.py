@@ -102,6 +102,8 @@ class Case:
     def explore(self) -> None:
         """A run with default settings, for the peers' starts and the autocorrelation time."""
         summary, chain = self.run()
+        if summary["status"] != "complete":
+            print(f"{self.name}: the peers' starts are unconverged: {summary['warnings']}", flush=True)
         draws = chain.reshape(-1, chain.shape[2])
         count = max(self.options.chains + [16_384])
         self.draws = draws[np.random.default_rng(1).choice(len(draws), count, replace=len(draws) < count)]
@@ -130,7 +132,8 @@ class Case:
 def serve_peer(*arguments: Any) -> None:
     from numpyro_peers import serve  # Only the peers' own processes load JAX.
 
-    serve(*arguments)
+    with suppress(EOFError):  # The parent has finished.
+        serve(*arguments)
 
 
 class PeerProcess:
