@@ -127,14 +127,24 @@ void ChainSums::compare_parts(std::size_t column, Moments& moments) const {
   moments.rhat = std::sqrt(1 + variance_of_means(halves) / within);
 
   const std::size_t early = std::max<std::size_t>(1, batches / 10);
-  std::vector<Spread> changes = spreads(column, 0, early);
-  for (std::size_t e = 0; e < ensembles_; ++e) changes[e].mean -= spread(column, e, early, batches).mean;
+  std::vector<Spread> shifts = spreads(column, 0, early);
+  std::vector<Spread> widenings(ensembles_);
+  const std::vector<Spread> rest = spreads(column, early, batches);
+  for (std::size_t e = 0; e < ensembles_; ++e) {
+    shifts[e].mean = (shifts[e].mean - rest[e].mean) / moments.sd;
+    widenings[e].mean = std::log(shifts[e].variance / rest[e].variance) / 2;
+  }
   const double inverse_lengths = 1 / static_cast<double>(early) + 1 / static_cast<double>(batches - early);
-  const double expected = moments.sd * moments.sd * std::max(moments.walker_tau, 1.0) * inverse_lengths /
-                          static_cast<double>(walkers_ * batch_length_);
-  // With one ensemble there is no scatter to observe, and fmax passes over the NaN.
-  const double observed = variance_of_means(changes) / static_cast<double>(ensembles_);
-  moments.drift = pooled(changes).mean / std::sqrt(std::fmax(expected, observed));
+  const double expected =
+      std::max(moments.walker_tau, 1.0) * inverse_lengths / static_cast<double>(walkers_ * batch_length_);
+  const auto score = [&](const std::vector<Spread>& changes, double least_variance) {
+    // With one ensemble there is no scatter to observe, and fmax passes over the NaN.
+    return pooled(changes).mean /
+           std::sqrt(std::fmax(least_variance, variance_of_means(changes) / static_cast<double>(ensembles_)));
+  };
+  // Widths scatter more than a Gaussian's where tails are heavy, which few ensembles cannot reveal.
+  moments.drift = std::fmax(std::abs(score(shifts, expected)),
+                            score(widenings, ensembles_ < ensembles_for_errors ? 9 * expected : expected));
 }
 
 Moments ChainSums::moments(std::size_t column) const {

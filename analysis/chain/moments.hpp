@@ -21,7 +21,7 @@ struct Moments {
   double rhat;        ///< Split R-hat, with each ensemble as one chain.
   double walker_tau;  ///< From the scatter of the walkers' means; near the chain's length if they are stuck.
   double ensemble_tau;  ///< From the series of ensemble means, so it counts how walkers pull each other.
-  double drift;         ///< The first tenth's mean less that of the rest, in standard errors.
+  double drift;         ///< By how many standard errors the first tenth lies off, or is wider than, the rest.
   double spreading;     ///< The sd of the second half over that of the first.
 };
 

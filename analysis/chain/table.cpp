@@ -11,13 +11,6 @@
 namespace fieldwalk::analysis {
 namespace {
 
-constexpr std::array<const char*, 9> headings{"mean", "sd",  "mcse", "q05", "q50",
-                                              "q95",  "tau", "ess",  "rhat"};
-
-std::array<double, 9> numbers_of(const Estimate& e, std::size_t thin) {
-  return {e.mean, e.sd, e.mcse, e.q05, e.q50, e.q95, e.tau * static_cast<double>(thin), e.ess, e.rhat};
-}
-
 /// To the decimal place of the leading digit of `resolution`.
 std::string rounded(double value, double resolution) {
   if (std::isnan(value)) return "-";
@@ -30,23 +23,30 @@ std::string rounded(double value, double resolution) {
 
 }  // namespace
 
+std::array<double, estimate_names.size()> numbers_of(const Estimate& e, std::size_t thin) {
+  return {e.mean, e.sd, e.mcse, e.q05, e.q50, e.q95, e.tau * static_cast<double>(thin), e.ess, e.rhat};
+}
+
 outputs::Json estimates_json(std::span<const Estimate> estimates, std::size_t thin) {
   outputs::Json json = outputs::Json::object();
   for (const Estimate& estimate : estimates) {
     outputs::Json& row = json[estimate.name];
-    for (std::size_t k = 0; k < headings.size(); ++k) row[headings[k]] = numbers_of(estimate, thin)[k];
+    for (std::size_t k = 0; k < estimate_names.size(); ++k)
+      row[estimate_names[k]] = numbers_of(estimate, thin)[k];
   }
   return json;
 }
 
 std::string estimates_table(std::span<const Estimate> estimates, std::size_t thin) {
   std::vector<std::vector<std::string>> rows{{""}};
-  rows[0].insert(rows[0].end(), headings.begin(), headings.end());
+  rows[0].insert(rows[0].end(), estimate_names.begin(), estimate_names.end());
   for (const Estimate& estimate : estimates) {
     const double fine = estimate.mcse > 0 ? 0.5 * estimate.mcse : 0.01 * estimate.sd;
-    const std::array<double, 9> resolutions{fine, fine, fine, fine, fine, fine, 0.1, 1, 0.001};
+    // A heavy tail blurs the mean but not the quantiles.
+    const double finer = std::min(fine, 0.02 * (estimate.q50 - estimate.q05));
+    const std::array<double, 9> resolutions{fine, fine, fine, finer, finer, finer, 0.1, 1, 0.001};
     std::vector<std::string>& row = rows.emplace_back(1, estimate.name);
-    for (std::size_t k = 0; k < headings.size(); ++k)
+    for (std::size_t k = 0; k < estimate_names.size(); ++k)
       row.push_back(rounded(numbers_of(estimate, thin)[k], resolutions[k]));
   }
   return aligned(rows);

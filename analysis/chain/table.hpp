@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -7,6 +8,10 @@
 #include "outputs/json.hpp"
 
 namespace fieldwalk::analysis {
+
+inline constexpr std::array estimate_names{"mean", "sd", "mcse", "q05", "q50", "q95", "tau", "ess", "rhat"};
+/// In that order, with `tau` in steps.
+std::array<double, estimate_names.size()> numbers_of(const Estimate& estimate, std::size_t thin);
 
 /// The estimates by name, with `tau` in steps: `thin` steps make one draw.
 outputs::Json estimates_json(std::span<const Estimate> estimates, std::size_t thin);

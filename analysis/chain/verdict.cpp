@@ -43,9 +43,11 @@ std::vector<Doubt> doubts_about(const Estimate& column, const outputs::StoredCha
     doubt((column.rhat - 1) / (most_rhat - 1),
           fmt::format("the ensembles disagree about '{}' (R-hat {:.3f})", column.name, column.rhat));
   }
-  if (std::abs(column.drift) > most_drift) {
-    doubts.push_back(
-        {fmt::format("'{}' was still drifting after burn-in; lengthen burn_in", column.name), 2});
+  if (column.drift > most_drift || column.spreading < 1 / most_spreading) {
+    // A longer chain settles a marginal case, but would dilute a real transient only slowly.
+    const bool is_marginal = column.drift < 2 * most_drift && column.spreading > 1 / most_spreading;
+    doubts.push_back({fmt::format("'{}' was still drifting after burn-in; lengthen burn_in", column.name),
+                      is_marginal ? 2 : INFINITY});
   }
   if (column.ess < target_ess) {
     doubt(target_ess / column.ess, fmt::format("'{}' has {:.0f} of the {:.0f} effective samples asked for",
