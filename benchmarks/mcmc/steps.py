@@ -49,11 +49,20 @@ def fit(xp: Any, x: Any) -> Any:
 
 TARGETS = [
     Target("string", "-0.5 * (x[0]^2 + sum((x[1:] - x[:-1])^2) + x[-1]^2)", string, [0.0] * 10, 0.3, 1),
-    Target("fit", "-50 * sum((y - x[0] * exp(-x[1] * t) * sin(x[2] * t + x[3]) - x[4])^2)", fit, [2, 0.3, 1.5, 0.4, 0.1], 0.003, 100),
+    Target(
+        "fit",
+        "-50 * sum((y - x[0] * exp(-x[1] * t) * sin(x[2] * t + x[3]) - x[4])^2)",
+        fit,
+        [2, 0.3, 1.5, 0.4, 0.1],
+        0.003,
+        100,
+    ),
 ]
 
 
-def run_fieldwalk(target: Target, device: str, walkers: int, burn_in: int, steps: int, thin: int) -> dict[str, Any]:
+def run_fieldwalk(
+    target: Target, device: str, walkers: int, burn_in: int, steps: int, thin: int
+) -> dict[str, Any]:
     deck = f"""
         solver = "mcmc"
         seed = 1
@@ -69,10 +78,14 @@ def run_fieldwalk(target: Target, device: str, walkers: int, burn_in: int, steps
         """
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "deck.toml").write_text(deck)
-        done = subprocess.run([PROGRAM, "run", "deck.toml", "--device", device], cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(
+            [PROGRAM, "run", "deck.toml", "--device", device], cwd=folder, capture_output=True, text=True
+        )
         if done.returncode not in (0, 3):
             raise RuntimeError(done.stderr)
-        summary: dict[str, Any] = json.loads(subprocess.check_output([PROGRAM, "analyze", "--json", "deck.h5"], cwd=folder))
+        summary: dict[str, Any] = json.loads(
+            subprocess.check_output([PROGRAM, "analyze", "--json", "deck.h5"], cwd=folder)
+        )
     return summary
 
 
@@ -116,21 +129,28 @@ def jax_step(target: Target, walkers: int, steps: int) -> float:
 def emcee_sampler(target: Target, walkers: int) -> Any:
     import emcee
 
-    return emcee.EnsembleSampler(walkers, len(target.centre), lambda x: target.log_density(np, x), vectorize=True)
+    return emcee.EnsembleSampler(
+        walkers, len(target.centre), lambda x: target.log_density(np, x), vectorize=True
+    )
 
 
 def emcee_step(target: Target, walkers: int, steps: int) -> float:
     sampler = emcee_sampler(target, walkers)
     state = sampler.run_mcmc(target.start(walkers), 1, store=False)
-    return median_seconds(lambda: sampler.run_mcmc(state, steps, store=False, skip_initial_state_check=True)) / steps
+    return (
+        median_seconds(lambda: sampler.run_mcmc(state, steps, store=False, skip_initial_state_check=True))
+        / steps
+    )
 
 
 def compare_speed(target: Target, walkers: int, options: argparse.Namespace) -> str:
     work = walkers * target.cost
     on_gpu = options.device == "gpu"
-    steps = int(np.clip((1.4e10 if on_gpu else 1e8) / work, 40, 200_000))
+    steps = int(np.clip((7e10 if on_gpu else 1e8) / work, 40, 200_000))
     run_fieldwalk(target, options.device, walkers, 0, 1, 1)
-    ours = run_fieldwalk(target, options.device, walkers, 0, steps, min(5000, steps))["seconds"]["solve"] / steps
+    ours = (
+        run_fieldwalk(target, options.device, walkers, 0, steps, min(5000, steps))["seconds"]["solve"] / steps
+    )
     line = f"{target.name:6} {walkers:6} walkers, {steps:6} steps: fieldwalk {1e6 * ours:9.2f} us"
     for name in options.peers:
         peer_steps = 500 if on_gpu else int(np.clip(2e6 / work, 2, 500))
@@ -146,8 +166,10 @@ def emcee_time(target: Target) -> float:
 
 
 def fieldwalk_time(target: Target, walkers: int, device: str) -> float:
-    steps = int(np.clip(1e8 / walkers, 6000, 100_000))
-    estimates = run_fieldwalk(target, device, walkers, 2000, steps, 5 if walkers < 10_000 else 20)["parameters"]
+    steps = int(np.clip(1e7 / walkers, 6000, 100_000))
+    estimates = run_fieldwalk(target, device, walkers, 2000, steps, 5 if walkers < 10_000 else 20)[
+        "parameters"
+    ]
     return float(np.mean([estimate["tau"] for estimate in estimates.values()]))
 
 
@@ -165,7 +187,10 @@ def main() -> None:
         for walkers in options.walkers:
             if options.times:
                 ours = fieldwalk_time(target, walkers, options.device)
-                print(f"{target.name:6} {walkers:6} walkers: tau {ours:.1f}, emcee with 64 {reference:.1f}, {ours / reference:.2f}x", flush=True)
+                print(
+                    f"{target.name:6} {walkers:6} walkers: tau {ours:.1f}, emcee with 64 {reference:.1f}, {ours / reference:.2f}x",
+                    flush=True,
+                )
             else:
                 print(compare_speed(target, walkers, options), flush=True)
 

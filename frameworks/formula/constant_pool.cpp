@@ -54,13 +54,13 @@ std::size_t ConstantPool::bytes() const {
   return count * sizeof(std::uint64_t);
 }
 
-std::vector<std::uint64_t> ConstantPool::words() const {
+std::vector<std::uint64_t> ConstantPool::words(const Values& known) const {
   std::vector<std::uint64_t> pool(bytes() / sizeof(std::uint64_t));
   std::size_t next_array = whole_lines(slots_.size());
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
     const std::vector<double> values =
-        slot.source ? evaluate(slot.source) : std::vector{static_cast<double>(slot.integer)};
+        slot.source ? evaluate(slot.source, known) : std::vector{static_cast<double>(slot.integer)};
     const auto store = slot.format == Format::Float64   ? store_as<double>
                        : slot.format == Format::Float32 ? store_as<float>
                                                         : store_as<std::int32_t>;

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "frameworks/formula/graph.hpp"
+#include "frameworks/formula/evaluate.hpp"
 #include "frameworks/support/precision.hpp"
 
 namespace fieldwalk::formula {
@@ -19,8 +19,9 @@ class ConstantPool {
   std::size_t add_array(Expr array, Precision precision);
   std::size_t add_indices(Expr indices);
 
-  /// Evaluates everything in float64 and then rounds it. Never empty.
-  std::vector<std::uint64_t> words() const;
+  /// Evaluates everything in float64 and then rounds it. Never empty. `known` may give other
+  /// values to Data nodes.
+  std::vector<std::uint64_t> words(const Values& known = {}) const;
   std::size_t bytes() const;
   /// The arrays of real numbers.
   std::vector<Expr> arrays() const;

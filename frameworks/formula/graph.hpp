@@ -67,7 +67,8 @@ struct Node {
   std::ptrdiff_t start = 0;
   std::ptrdiff_t step = 0;
   Storage storage = Storage::Dense;
-  bool has_rows = false;  ///< Its length comes from data and not from the size of a variable.
+  bool is_stand_in = false;  ///< Data whose values will be replaced, as for each fit of a batch.
+  bool has_rows = false;     ///< Its length comes from data and not from the size of a variable.
 
   // The graph fills in the rest.
   Graph* graph = nullptr;

@@ -24,6 +24,10 @@ std::string element_note(Expr indices, std::size_t element) {
 
 std::vector<double> whole_numbers(Expr indices) {
   if (indices->varies) throw InputError("an index may depend only on constants and data");
+  for (const Expr part : nodes_below(indices)) {
+    if (part->is_stand_in)
+      throw InputError(fmt::format("an index cannot use '{}', which differs between fits", part->name));
+  }
   std::vector<double> values = evaluate(indices);
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i] == std::trunc(values[i]) && std::abs(values[i]) < 0x1p53) continue;

@@ -27,16 +27,19 @@ INLINE uint permuted(uint index, uint count, uint key) {
 typedef struct {
   uint ensemble_first, ensemble_size, key;
   uint first, size;
+  uint population;
 } Group;
 
 INLINE uint share_start(uint count, uint part, uint parts) { return (ulong)count * part / parts; }
 
-INLINE void find_group(uint walkers, uint ensembles, uint key, Group* group) {
-  const uint groups = get_num_groups(0) / ensembles;
-  const uint ensemble = get_group_id(0) / groups, part = get_group_id(0) % groups;
-  group->ensemble_first = share_start(walkers, ensemble, ensembles);
-  group->ensemble_size = share_start(walkers, ensemble + 1, ensembles) - group->ensemble_first;
-  group->key = scramble(key + scramble(ensemble));
+// Each population has `walkers` walkers in `ensembles` ensembles, and each of those `groups` work-groups.
+INLINE void find_group(uint walkers, uint ensembles, uint groups, uint key, Group* group) {
+  const uint among_all = get_group_id(0) / groups, part = get_group_id(0) % groups;
+  const uint ensemble = among_all % ensembles, first = share_start(walkers, ensemble, ensembles);
+  group->population = among_all / ensembles;
+  group->ensemble_first = group->population * walkers + first;
+  group->ensemble_size = share_start(walkers, ensemble + 1, ensembles) - first;
+  group->key = scramble(key + scramble(among_all));
   group->first = share_start(group->ensemble_size, part, groups);
   group->size = share_start(group->ensemble_size, part + 1, groups) - group->first;
 }

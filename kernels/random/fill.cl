@@ -1,5 +1,4 @@
-#include "formula/elementary.cl"
-#include "random/ranlux.cl"
+#include "random/normal.cl"
 
 INLINE void store_within(lane values, global real* field, ulong first, ulong length) {
   if (first + LANES <= length) {
@@ -11,21 +10,17 @@ INLINE void store_within(lane values, global real* field, ulong first, ulong len
   }
 }
 
-// Stream s of n fills elements s, s + n, s + 2n, ..., two at a time. Normals are by Box and Muller.
+// Stream s of n fills elements s, s + n, s + 2n, ..., two at a time.
 kernel void fill_random(global ulong* streams, global real* field, ulong length, int is_normal) {
   const ulong stream = get_global_id(0) * LANES, count = get_global_size(0) * LANES;
   Ranlux random;
   ranlux_load(&random, streams + stream, count);
   for (ulong row = 0; row < length; row += 2 * count) {
     const word_lane* words = ranlux_pair(&random);
-    lane a = uniform_of_word(words[0]), b = uniform_of_word(words[1]);
-    if (is_normal) {
-      const lane radius = sqrt(-2 * lane_log_of_normal(a)), angle = b * TWO_PI;
-      a = radius * lane_cos(angle);
-      b = radius * lane_sin(angle);
-    }
-    store_within(a, field, row + stream, length);
-    store_within(b, field, row + count + stream, length);
+    lane pair[] = {uniform_of_word(words[0]), uniform_of_word(words[1])};
+    if (is_normal) normals_of_uniforms(pair[0], pair[1], pair);
+    store_within(pair[0], field, row + stream, length);
+    store_within(pair[1], field, row + count + stream, length);
   }
   ranlux_store(&random, streams + stream, count);
 }

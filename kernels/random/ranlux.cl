@@ -25,21 +25,21 @@ INLINE void ranlux_store(const Ranlux* random, global ulong* first_stream, size_
 }
 
 INLINE void ranlux_refill(Ranlux* random) {
-  word_lane x[12], borrow = random->borrow;
+  word_lane x[12], minus_borrow = -random->borrow;
 #pragma unroll
   for (int k = 0; k < 12; ++k) x[k] = random->words[k];
 #pragma unroll 1
   for (int block = 0; block < RANLUX_BLOCKS; ++block) {
 #pragma unroll
     for (int k = 0; k < 12; ++k) {
-      const word_lane difference = x[(k + 7) % 12] - x[k] - borrow;
-      borrow = difference >> 63;
+      const word_lane difference = x[(k + 7) % 12] - x[k] + minus_borrow;
+      minus_borrow = LANES_OF(as_ulong)(LANES_OF(as_long)(difference) >> 63);
       x[k] = difference & 0xFFFFFFFFFFFFul;
     }
   }
 #pragma unroll
   for (int k = 0; k < 12; ++k) random->words[k] = x[k];
-  random->borrow = borrow;
+  random->borrow = -minus_borrow;
   random->left = 12;
 }
 

@@ -68,7 +68,7 @@ Expr culprit(Expr node, const formula::Values& values) {
 
 void refuse_missing_data(const Term& term) {
   for (const Expr part : formula::nodes_below(term.value)) {
-    if (part->kind != formula::Kind::Data) continue;
+    if (part->kind != formula::Kind::Data || part->is_stand_in) continue;
     const std::vector<double> values = formula::evaluate(part);
     const auto missing = std::ranges::find_if(values, [](double x) { return std::isnan(x); });
     if (missing == values.end()) continue;
@@ -89,12 +89,13 @@ Term scalar_term(const std::string& name, const formula::Text& text, const input
 
 }  // namespace
 
-Model::Model(inputs::Deck& deck) {
+Model::Model(inputs::Deck& deck, const inputs::Entry& batched) {
   for (const char* table : {"parameters", "derived"}) {
     if (deck[table].is_list()) deck[table].fail("must be a table");
     for (const inputs::Entry& entry : deck[table].items()) deck.declare(entry);
   }
   scope = deck.scope();
+  batch = Batch(batched, *graph, scope);
   const auto derived_texts = deck["derived"].as<inputs::Named<formula::Text>>();
   for (const auto& item : derived_texts) scope.define(item.name, item.value);
   parameters = read_parameters(deck["parameters"], *graph, scope);
@@ -155,18 +156,32 @@ std::vector<std::string> Model::coordinate_names() const {
   return names;
 }
 
+const Parameter* Model::improper_parameter() const {
+  const auto found = std::ranges::find_if(parameters, [](const Parameter& parameter) {
+    return !parameter.prior && !(is_finite(parameter.lower) && is_finite(parameter.upper));
+  });
+  return found == parameters.end() ? nullptr : &*found;
+}
+
+std::vector<double> Model::parameter_values(std::span<const double> position) const {
+  std::vector<double> values(position.begin(), position.end());
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.is_logarithmic()) continue;
+    for (double& value : std::span(values).subspan(parameter.offset, parameter.size()))
+      value = std::exp(value);
+  }
+  return values;
+}
+
 std::string Model::describe(std::span<const double> position) const {
   constexpr std::size_t most_shown = 50;
+  const std::vector<std::string> names = coordinate_names();
+  const std::vector<double> values = parameter_values(position);
   std::string text;
-  for (const Parameter& parameter : parameters) {
-    for (std::size_t k = 0; k < parameter.size(); ++k) {
-      if (parameter.offset + k == most_shown) return text + ", ...";
-      const double coordinate = position[parameter.offset + k];
-      text += fmt::format("{}{} = {:.8g}", text.empty() ? "" : ", ", parameter.element_name(k),
-                          parameter.is_logarithmic() ? std::exp(coordinate) : coordinate);
-    }
+  for (std::size_t k = 0; k < std::min(names.size(), most_shown); ++k) {
+    text += fmt::format("{}{} = {:.8g}", k == 0 ? "" : ", ", names[k], values[k]);
   }
-  return text;
+  return names.size() > most_shown ? text + ", ..." : text;
 }
 
 formula::Values Model::values_at(std::span<const double> position) const {

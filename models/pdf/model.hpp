@@ -8,6 +8,7 @@
 
 #include "frameworks/formula/evaluate.hpp"
 #include "inputs/deck.hpp"
+#include "models/pdf/batch.hpp"
 #include "models/pdf/parameter.hpp"
 
 namespace fieldwalk::pdf {
@@ -21,14 +22,19 @@ struct Term {
 
 /// A probability density: the tables [parameters], [model] and [derived], checked.
 struct Model {
-  explicit Model(inputs::Deck& deck);
+  /// `batched` lists the data whose first axis counts separate fits; it may be absent.
+  Model(inputs::Deck& deck, const inputs::Entry& batched);
 
   std::size_t dimension() const { return parameters.back().offset + parameters.back().size(); }
   std::vector<formula::Expr> coordinates() const;
   /// One per coordinate.
   std::vector<std::string> coordinate_names() const;
+  /// The first parameter with neither a prior nor two bounds, or null.
+  const Parameter* improper_parameter() const;
   /// The coordinates' values for host evaluation.
   formula::Values values_at(std::span<const double> position) const;
+  /// The parameters' values there.
+  std::vector<double> parameter_values(std::span<const double> position) const;
   /// A walker's position as the user would write it: "mu = 1.5, beta[0] = -2".
   std::string describe(std::span<const double> position) const;
   /// Throws an InputError that says which term is not finite at `position`, and which parameters it uses.
@@ -36,6 +42,7 @@ struct Model {
 
   std::unique_ptr<formula::Graph> graph = std::make_unique<formula::Graph>();
   formula::Scope scope;
+  Batch batch;
   std::vector<Parameter> parameters;
   std::vector<Term> derived;
   std::vector<Term> prior_terms;  ///< Bounds, the constraint, then the densities.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "frameworks/formula/evaluate.hpp"
 #include "frameworks/formula/parse.hpp"
 #include "frameworks/formula/tokens.hpp"
 #include "inputs/keys.hpp"
@@ -45,9 +46,16 @@ std::vector<double> per_element(std::vector<double> values, double absent, const
   return values;
 }
 
-void set_bounds(Parameter& parameter, ParameterKeys keys, const Distribution* prior) {
-  if (prior != nullptr && prior->name == "von_mises" && keys.lower.empty() && keys.upper.empty()) {
+/// Without bounds, a von Mises prior means one turn, and a periodic uniform prior means its own range.
+void set_bounds(Parameter& parameter, ParameterKeys keys) {
+  const std::string_view prior =
+      parameter.prior && keys.lower.empty() && keys.upper.empty() ? parameter.prior->distribution->name : "";
+  if (prior == "von_mises")
     keys = {.lower = {-std::numbers::pi}, .upper = {std::numbers::pi}, .periodic = true};
+  if (prior == "uniform" && keys.periodic) {
+    const std::vector<formula::Expr>& ends = parameter.prior->arguments;
+    if (!ends[0]->varies && !ends[1]->varies)
+      keys = {.lower = evaluate(ends[0]), .upper = evaluate(ends[1]), .periodic = true};
   }
   parameter.lower = per_element(keys.lower, -INFINITY, parameter, "lower");
   parameter.upper = per_element(keys.upper, INFINITY, parameter, "upper");
@@ -127,12 +135,13 @@ std::vector<Parameter> read_parameters(const inputs::Entry& table, formula::Grap
     const Distribution* prior = keys.prior ? distribution_of(*keys.prior) : nullptr;
     const bool is_logarithmic = prior != nullptr && prior->spans_decades && !keys.periodic;
     parameter.value = is_logarithmic ? apply(formula::Op::Exp, {parameter.coordinate}) : parameter.coordinate;
-    set_bounds(parameter, keys, prior);
+
     scope.define(name, parameter.value);
   }
   for (std::size_t i = 0; i < items.size(); ++i) {
     const ParameterKeys& keys = items[i].value;
     if (keys.prior) parameters[i].prior = read_law(*keys.prior, parameters[i], scope);
+    set_bounds(parameters[i], keys);
     if (keys.start) read_start(parameters[i], keys.start, scope);
   }
   return parameters;

@@ -33,6 +33,7 @@ struct Parameter {
   std::vector<double> start_values;  ///< Per element, or empty.
 
   std::size_t size() const { return coordinate->size(); }
+  bool has_start() const { return start_law || !start_values.empty(); }
   bool is_logarithmic() const { return value != coordinate; }
   /// "beta[2]", or the name of a scalar.
   std::string element_name(std::size_t element) const;

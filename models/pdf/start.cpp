@@ -8,10 +8,6 @@ namespace {
 
 constexpr int plain_attempts = 20;
 
-const std::optional<Law>& law_of(const Parameter& parameter) {
-  return parameter.start_law ? parameter.start_law : parameter.prior;
-}
-
 /// Uniform between two bounds; else within a few units, times `scale`, of the bound or of 0.
 double draw_flat(HostRandom& random, double lower, double upper, double scale) {
   if (std::isfinite(upper - lower)) return draw_uniform(random, lower, upper);
@@ -24,13 +20,22 @@ double draw_flat(HostRandom& random, double lower, double upper, double scale) {
 
 }  // namespace
 
-StartSampler::StartSampler(const Model& model, Precision precision)
-    : model_(model), scatter_(precision == Precision::Double ? 1e-7 : 1e-4) {}
+StartSampler::StartSampler(const Model& model, Precision precision, formula::Values data, bool uses_starts)
+    : model_(model),
+      scatter_(precision == Precision::Double ? 1e-7 : 1e-4),
+      uses_starts_(uses_starts),
+      data_(std::move(data)) {}
+
+const std::optional<Law>& StartSampler::law_of(const Parameter& parameter) const {
+  return uses_starts_ && parameter.start_law ? parameter.start_law : parameter.prior;
+}
 
 const std::vector<double>& StartSampler::argument_values(formula::Expr argument,
                                                          std::span<const double> position) {
   if (!argument->varies && arguments_.contains(argument)) return arguments_[argument];
-  return arguments_[argument] = formula::evaluate(argument, model_.values_at(position));
+  formula::Values known = model_.values_at(position);
+  known.insert(data_.begin(), data_.end());
+  return arguments_[argument] = formula::evaluate(argument, std::move(known));
 }
 
 double StartSampler::draw_element(HostRandom& random, int attempt, const Parameter& parameter,
@@ -38,7 +43,7 @@ double StartSampler::draw_element(HostRandom& random, int attempt, const Paramet
                                   const std::vector<std::vector<double>>& arguments) const {
   const double lower = parameter.lower[element];
   const double upper = parameter.upper[element];
-  const bool has_start = parameter.start_law || !parameter.start_values.empty();
+  const bool has_start = uses_starts_ && parameter.has_start();
   const double decades = 0.1 * std::max(0, attempt - plain_attempts);
   const double widening = decades > 0 ? std::pow(10.0, draw_uniform(random, -0.5 * decades, decades)) : 1;
   Distribution::Arguments own{};
@@ -46,8 +51,8 @@ double StartSampler::draw_element(HostRandom& random, int attempt, const Paramet
                          [&](const auto& values) { return values[values.size() == 1 ? 0 : element]; });
 
   for (int trial = 0; trial < 100 && (has_start || parameter.prior); ++trial) {
-    double value = parameter.start_values.empty() ? law_of(parameter)->distribution->draw(random, own)
-                                                  : parameter.start_values[element];
+    double value = !has_start || parameter.start_law ? law_of(parameter)->distribution->draw(random, own)
+                                                     : parameter.start_values[element];
     // Walkers that agree in a coordinate, or lie in one plane, could never leave it.
     if (has_start)
       value +=

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frameworks/formula/derivative.hpp"
+#include "frameworks/formula/matrix.hpp"
 #include "models/pdf/user_code.hpp"
 
 namespace fieldwalk::pdf {
@@ -15,7 +17,8 @@ using formula::Kind;
 using formula::Op;
 
 double operations_per_element(Expr node) {
-  if (node->kind == Kind::MatVec) return static_cast<double>(node->operands[1]->size());
+  if (node->kind == Kind::MatVec)
+    return static_cast<double>(entry_count(node)) / static_cast<double>(node->size());
   if (node->kind == Kind::Sum) return static_cast<double>(node->operands[0]->size());
   if (node->kind != Kind::Primitive) return 0;
   if (node->is(Op::Lgamma) || node->is(Op::Power)) return 80;
@@ -66,7 +69,8 @@ Workload workload_of(const Model& model) {
 }
 
 Target make_target(const Model& model, const std::vector<Term>& stored_parameters,
-                   const std::vector<Term>& stored_derived, Precision precision, Precision wide) {
+                   const std::vector<Term>& stored_derived, Precision precision, Precision wide,
+                   bool with_gradient) {
   constexpr std::size_t most_rows_in_float32 = 10'000;
   if (wide == Precision::Single && workload_of(model).rows > most_rows_in_float32) {
     throw InputError(
@@ -84,6 +88,15 @@ Target make_target(const Model& model, const std::vector<Term>& stored_parameter
     target.code += user_code_interface(model, precision, target.constants);
   } else {
     add_function("model_log_likelihood", {model.log_likelihood.value}, true);
+  }
+
+  if (with_gradient) {
+    std::vector<Expr> inputs = model.coordinates();
+    const Expr beta = model.graph->variable("likelihood power");
+    const std::vector<Expr> slopes =
+        gradient(model.log_prior + model.log_jacobian + beta * model.log_likelihood.value, inputs);
+    inputs.push_back(beta);
+    target.code += emit({"model_gradient", inputs, slopes, precision, wide, true}, target.constants);
   }
 
   std::vector<Expr> outputs{model.log_jacobian};

@@ -22,6 +22,7 @@ Workload workload_of(const Model& model);
 /// A model as point functions of a walker's coordinates:
 ///   model_log_prior        the log prior density of the coordinates
 ///   model_log_likelihood   takes a RowTeam; with user code, kernels/mcmc/user_model.cl defines it
+///   model_gradient         of log prior + beta log likelihood, with beta after the coordinates; optional
 ///   model_outputs          the log Jacobian, then the values to store
 struct Target {
   std::size_t dimension = 0;
@@ -36,6 +37,7 @@ struct Target {
 /// `wide` is the precision of long sums.
 /// Throws InputError if the model cannot be trusted in single precision.
 Target make_target(const Model& model, const std::vector<Term>& stored_parameters,
-                   const std::vector<Term>& stored_derived, Precision precision, Precision wide);
+                   const std::vector<Term>& stored_derived, Precision precision, Precision wide,
+                   bool with_gradient);
 
 }  // namespace fieldwalk::pdf

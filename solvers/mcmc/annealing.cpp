@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "frameworks/support/parallel.hpp"
 #include "solvers/mcmc/population.hpp"
 
 namespace fieldwalk::mcmc {
@@ -11,12 +12,6 @@ namespace {
 
 constexpr std::size_t most_heating_stages = 60;
 constexpr std::size_t most_climbs = 8;
-
-double median_density(const Walkers& walkers, double beta) {
-  std::vector<double> densities(walkers.size());
-  for (std::size_t w = 0; w < densities.size(); ++w) densities[w] = walkers.log_density(w, beta);
-  return quantile_of(std::move(densities), 0.5);
-}
 
 /// likelihood^rise, scaled so that the largest is 1.
 std::vector<double> importance_weights(std::vector<double> log_likelihoods, double rise) {
@@ -69,12 +64,13 @@ std::vector<std::size_t> resample(const std::vector<double>& weights, pdf::HostR
 
 }  // namespace
 
-Annealing::Annealing(Ensemble& ensemble, std::size_t dimension, Options options)
-    : ensemble_(ensemble),
-      options_(std::move(options)),
-      stage_steps_(std::max<std::size_t>(32, 4 * dimension)),
-      now_{options_.starts_at_a_point ? Phase::Heating : Phase::Cooling,
-           options_.starts_at_a_point ? 1.0 : 0.0} {
+Annealing::Annealing(Ensemble& ensemble, Options options)
+    : ensemble_(ensemble), options_(std::move(options)), stage_steps_(mixing_steps(ensemble.dimension())) {
+  for (const double beta : ensemble.betas()) {
+    courses_.push_back(beta < 0                     ? Course{Phase::Done, beta}
+                       : options_.starts_at_a_point ? Course{Phase::Heating, 1}
+                                                    : Course{Phase::Cooling, 0});
+  }
   // A short burn-in gets more stages by making them shorter; a given schedule gets longer ones.
   const std::size_t stages = options_.schedule.empty() ? 32 : options_.schedule.size();
   if (!options_.schedule.empty()) stage_steps_ *= 8;
@@ -84,53 +80,71 @@ Annealing::Annealing(Ensemble& ensemble, std::size_t dimension, Options options)
 void Annealing::advance(std::size_t steps) {
   if (now_.steps_left == 0) begin_stage();
   steps = std::min(steps, now_.steps_left);
-  ensemble_.advance(steps, now_.beta);
+  ensemble_.advance(steps);
   now_.steps_left -= steps;
 }
 
 void Annealing::begin_stage() {
   const std::vector<double>& schedule = options_.schedule;
-  if (ensemble_.steps_taken() + stage_steps_ > options_.most_steps ||
-      (!schedule.empty() && now_.stage == schedule.size())) {
-    now_.phase = Phase::Done;
-    return;
+  is_done_ = ensemble_.steps_taken() + stage_steps_ > options_.most_steps ||
+             (!schedule.empty() && now_.stage == schedule.size());
+  if (!is_done_ && schedule.empty()) {
+    const std::vector<Walkers> populations = ensemble_.populations();
+    std::vector<std::vector<std::size_t>> sources(populations.size());
+    parallel_for(populations.size(),
+                 [&](std::size_t p) { sources[p] = steer(courses_[p], populations[p], p); });
+    copy_walkers(ensemble_, populations, sources);
+    is_done_ = std::ranges::count(courses_, Phase::Done, &Course::phase) == std::ssize(courses_);
   }
-  if (schedule.empty()) {
-    const Walkers walkers = ensemble_.walkers();
-    // In equilibrium the log density scatters by about sqrt(dimension / 2).
-    const double scatter = std::sqrt(0.5 * static_cast<double>(walkers.dimension));
-    const double noise = 0.25 + 4 / std::sqrt(static_cast<double>(walkers.size()));
-    const bool is_climbing =
-        now_.stage > 0 && median_density(walkers, now_.beta) - now_.level > std::max(1.0, noise * scatter);
-    now_.climbs = is_climbing ? now_.climbs + 1 : 0;
-    if (now_.phase == Phase::Heating) heat(walkers, is_climbing);
-    if (now_.phase == Phase::Cooling && (!is_climbing || now_.climbs > most_climbs)) cool(walkers);
-    now_.level = median_density(ensemble_.walkers(), now_.beta);
-  } else {
-    now_.beta = schedule[now_.stage];
+  std::vector<double> betas;
+  betas.reserve(courses_.size());
+  for (const Course& course : courses_) {
+    betas.push_back(course.beta < 0    ? course.beta
+                    : is_done_         ? 1
+                    : schedule.empty() ? course.beta
+                                       : schedule[now_.stage]);
   }
-  now_.stage += 1;
-  now_.steps_left = is_done() ? 0 : stage_steps_;
+  ensemble_.set_betas(std::move(betas));
+  now_ = {now_.stage + 1, is_done_ ? 0 : stage_steps_};
 }
 
-void Annealing::heat(const Walkers& walkers, bool is_climbing) {
+std::vector<std::size_t> Annealing::steer(Course& course, const Walkers& walkers,
+                                          std::size_t population) const {
+  if (course.phase == Phase::Done) return {};
+  const bool is_climbing =
+      now_.stage > 0 &&
+      quantile_of(walkers.log_densities(course.beta), 0.5) - course.level > level_noise(walkers);
+  course.climbs = is_climbing ? course.climbs + 1 : 0;
+  if (course.phase == Phase::Heating) heat(course, walkers, is_climbing);
+
+  std::vector<std::size_t> sources;
+  if (course.phase == Phase::Cooling && (!is_climbing || course.climbs > most_climbs)) {
+    const double limit = 1 - course.beta;
+    const double rise = next_rise(walkers.log_likelihoods, limit);
+    pdf::HostRandom random = host_random(ensemble_, population, Purpose::Resampling);
+    sources = resample(importance_weights(walkers.log_likelihoods, rise), random);
+    course = rise == limit ? Course{Phase::Done, 1} : Course{Phase::Cooling, course.beta + rise};
+  }
+  std::vector<double> densities = walkers.log_densities(course.beta);
+  for (std::size_t w = 0; w < sources.size(); ++w)
+    densities[w] = walkers.log_density(sources[w], course.beta);
+  course.level = quantile_of(std::move(densities), 0.5);
+  return sources;
+}
+
+void Annealing::heat(Course& course, const Walkers& walkers, bool is_climbing) const {
   double log_size = 0;
-  for (const double spread : spreads_of(walkers)) log_size += std::log(spread);
-  const bool is_growing = now_.stage == 0 || log_size > now_.log_size + 0.5;
-  now_.log_size = log_size;
-  if (now_.climbs > 1) now_.beta /= 4;
-  if ((!is_climbing && !is_growing) || now_.stage == most_heating_stages) now_.phase = Phase::Cooling;
+  for (const double spread : walkers.spreads()) log_size += std::log(spread);
+  const bool is_growing = now_.stage == 0 || log_size > course.log_size + 0.5;
+  course.log_size = log_size;
+  if (course.climbs > 1) course.beta /= 4;
+  if ((!is_climbing && !is_growing) || now_.stage == most_heating_stages) course.phase = Phase::Cooling;
 }
 
-void Annealing::cool(const Walkers& walkers) {
-  const double limit = 1 - now_.beta;
-  const double rise = next_rise(walkers.log_likelihoods, limit);
-  pdf::HostRandom random = host_random(options_.seed, ensemble_.steps_taken());
-  copy_walkers(ensemble_, walkers, resample(importance_weights(walkers.log_likelihoods, rise), random),
-               random);
-  now_.beta += rise;
-  now_.climbs = 0;
-  if (rise == limit) now_.phase = Phase::Done;
+void Annealing::state(outputs::State& state) {
+  state.value("annealing/stage", now_);
+  state.value("annealing/is_done", is_done_);
+  state.list("annealing/courses", courses_);
 }
 
 }  // namespace fieldwalk::mcmc

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "solvers/mcmc/population.hpp"
-
 namespace fieldwalk::mcmc {
 namespace {
 
@@ -29,6 +27,14 @@ class Cloud {
     const Eigen::VectorXd offset =
         factors_.colsPermutation().transpose() * (vector(position) - centre_).cwiseProduct(scales_);
     return triangle(offset.size()).transpose().triangularView<Eigen::Lower>().solve(offset).norm();
+  }
+
+  /// The log volume of the smallest box about the centre that holds the cloud's bulk and `position`, over
+  /// that of the cloud.
+  double log_box_ratio(std::span<const double> position) const {
+    const Eigen::ArrayXd reach = (vector(position) - centre_).cwiseAbs().cwiseProduct(scales_).cwiseMax(0.5);
+    const double root_count = std::sqrt(static_cast<double>(factors_.rows()));
+    return reach.log().sum() - (factors_.matrixR().diagonal().array().abs() / root_count).log().sum();
   }
 
   /// A direction in which the cloud has no extent, or nothing.
@@ -56,9 +62,7 @@ class Cloud {
 }  // namespace
 
 std::vector<bool> find_stragglers(const Walkers& walkers, std::span<const double> best_densities) {
-  std::vector<double> densities(walkers.size());
-  for (std::size_t w = 0; w < walkers.size(); ++w) densities[w] = walkers.log_density(w);
-  const double typical_density = quantile_of(densities, 0.5);
+  const double typical_density = quantile_of(walkers.log_densities(), 0.5);
   const double negligible = typical_density - std::log(50 * static_cast<double>(walkers.size()));
 
   std::vector<std::size_t> bulk;
@@ -77,7 +81,8 @@ std::vector<bool> find_stragglers(const Walkers& walkers, std::span<const double
     if (best_densities[w] >= negligible) continue;
     const double log_volume =
         static_cast<double>(walkers.dimension) * std::log(cloud.distance(walkers.at(w)) / typical_distance);
-    is_straggler[w] = best_densities[w] + log_volume < negligible;
+    is_straggler[w] =
+        best_densities[w] + std::min(log_volume, cloud.log_box_ratio(walkers.at(w))) < negligible;
   }
   return is_straggler;
 }

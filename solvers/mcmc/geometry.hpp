@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "solvers/mcmc/ensemble.hpp"
+#include "solvers/mcmc/walkers.hpp"
 
 /// What the shape of the cloud of walkers reveals during burn-in.
 namespace fieldwalk::mcmc {
@@ -12,8 +12,8 @@ namespace fieldwalk::mcmc {
 /// highest log density over a stretch of steps.
 ///
 /// A low density alone proves nothing, as a wide mode has one. But the points that are no denser than a
-/// walker, and no farther from the bulk, hold at most its density times the volume of that ellipsoid. A
-/// walker is marked only when this is too little mass for even a fiftieth of one walker.
+/// walker, and no farther from the bulk, hold at most its density times the volume of that ellipsoid or box.
+/// A walker is marked only when this is too little mass for even a fiftieth of one walker.
 std::vector<bool> find_stragglers(const Walkers& walkers, std::span<const double> best_densities);
 
 /// The coordinates along which the cloud is flat to within `tolerance` of its extent; none if it is solid.

@@ -11,8 +11,10 @@ namespace fieldwalk::mcmc {
 /// e * walkers / ensembles on, and is dealt out among its own work-groups.
 struct Layout {
   Precision precision = Precision::Double;
-  std::size_t walkers = 0;
+  std::size_t walkers = 0;  ///< In one population.
   std::size_t ensembles = 0;
+  std::size_t fits = 1;  ///< At a time. At most one of these two counts of populations is above 1.
+  std::size_t temperatures = 1;
   std::size_t groups_per_ensemble = 1;
   std::size_t lanes = 1;     ///< Walkers that one work-item handles at a time.
   std::size_t owners = 1;    ///< Work-items of a group that propose and accept.
@@ -21,7 +23,11 @@ struct Layout {
   std::size_t steps_per_grouping = 1;
   double step_seconds = 0;  ///< A rough guess from counted operations, for sizing batches of work.
 
-  std::size_t groups() const { return ensembles * groups_per_ensemble; }
+  std::size_t populations() const { return fits * temperatures; }
+  std::size_t all_walkers() const { return populations() * walkers; }
+  std::size_t recorded_walkers() const { return fits * walkers; }
+  std::size_t first_walker(std::size_t ensemble) const { return ensemble * walkers / ensembles; }
+  std::size_t groups() const { return populations() * ensembles * groups_per_ensemble; }
   std::size_t streams() const { return groups() * owners * lanes; }
   std::size_t largest_group() const;
   /// Slots for one colour of a group, and the distance between a staged walker's coordinates.
@@ -32,7 +38,7 @@ struct Layout {
 /// Differential evolution needs two walkers of each colour.
 constexpr std::size_t least_group = 4;
 
-Layout choose_layout(const compute::DeviceInfo& device, Precision precision, const pdf::Workload& work,
-                     std::size_t walkers, std::size_t ensembles);
+/// Completes a layout whose precision and counts of walkers, ensembles and populations are set.
+Layout choose_layout(Layout layout, const compute::DeviceInfo& device, const pdf::Workload& work);
 
 }  // namespace fieldwalk::mcmc

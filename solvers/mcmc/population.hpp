@@ -1,35 +1,38 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <vector>
 
 #include "models/pdf/model.hpp"
 #include "solvers/mcmc/ensemble.hpp"
 
-/// What the host does to the walkers as a whole, before and during burn-in.
+/// What the host does to whole populations, before and during burn-in.
 namespace fieldwalk::mcmc {
 
-/// The host's draws at one step of a run.
-pdf::HostRandom host_random(std::uint64_t seed, std::uint64_t step);
+enum class Purpose { Starting, Resampling, Replacing, Nudging };
 
-double quantile_of(std::vector<double> values, double probability);
+/// The host's draws for one population at the ensemble's present step.
+pdf::HostRandom host_random(const Ensemble& ensemble, std::size_t population, Purpose purpose);
 
-/// One coordinate of up to 1,024 evenly spaced walkers.
-std::vector<double> sample_of(const Walkers& walkers, std::size_t coordinate);
-/// The walkers' interquartile range in each coordinate.
-std::vector<double> spreads_of(const Walkers& walkers);
+/// About one autocorrelation time of the plain moves on a Gaussian.
+std::size_t mixing_steps(std::size_t dimension);
 
-/// Moves each walker w with sources[w] != w to where that source is. Copies are nudged apart, since too few
-/// distinct walkers could not span the space.
-void copy_walkers(Ensemble& ensemble, const Walkers& walkers, std::span<const std::size_t> sources,
-                  pdf::HostRandom& random);
+/// The most by which the walkers' median log density changes by chance once they are in equilibrium.
+double level_noise(const Walkers& walkers);
 
-/// Replaces the marked walkers by copies of others.
-void replace_walkers(Ensemble& ensemble, const Walkers& walkers, const std::vector<bool>& is_marked,
-                     pdf::HostRandom& random);
+/// Moves walker w of population p to where walker sources[p][w] is; no sources leave a population alone.
+/// Copies are nudged apart by `nudge` of the population's spread, since too few distinct walkers could not
+/// span the space.
+void copy_walkers(Ensemble& ensemble, const std::vector<Walkers>& populations,
+                  const std::vector<std::vector<std::size_t>>& sources, double nudge = 1e-7);
 
-/// Places every walker at a point of positive density, or throws an InputError that says why there is none.
-void start_walkers(Ensemble& ensemble, const pdf::Model& model, std::uint64_t seed);
+/// Replaces the marked walkers by copies of unmarked ones, where there are both.
+void replace_walkers(Ensemble& ensemble, const std::vector<Walkers>& populations,
+                     const std::vector<std::vector<bool>>& marks);
+
+/// Places the walkers of each population, which has that element of `data`, at points of positive density.
+/// Returns for each an example of a point that failed if all did, and else nothing.
+std::vector<std::vector<double>> start_walkers(Ensemble& ensemble, const pdf::Model& model,
+                                               const std::vector<formula::Values>& data,
+                                               bool uses_starts = true);
 
 }  // namespace fieldwalk::mcmc

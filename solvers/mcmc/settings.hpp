@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "inputs/keys.hpp"
-#include "solvers/mcmc/ensemble.hpp"
+#include "models/pdf/model.hpp"
+#include "solvers/mcmc/moves.hpp"
 
 namespace fieldwalk::mcmc {
 
 /// The table [mcmc], with the defaults that follow from the number of parameters filled in.
 struct Settings {
-  static Settings read(const inputs::Entry& table, std::size_t dimension);
+  static Settings read(const inputs::Entry& table, const pdf::Model& model);
 
   struct Weights {
-    double stretch = 0;
-    double differential = 0;
+    std::array<double, move_names.size()> values{};
 
     void declare(inputs::Keys& keys);
   };
@@ -23,10 +23,13 @@ struct Settings {
   std::size_t walkers = 0;
   std::size_t ensembles = 0;
   std::optional<std::size_t> burn_in, steps, thin;
-  double ess = 10'000;
+  double ess = 0;  ///< 0 when only `steps` is given.
   std::size_t max_steps = 0;
-  std::optional<Weights> weights;
-  Moves moves;
+  std::optional<Weights> weights;  ///< Absent: chosen during burn-in.
+  Moves moves;                     ///< Those weights, or else the plain mix.
+  std::size_t temperatures = 0;
+  bool evidence = false;
+  inputs::Entry batch;
   std::vector<double> schedule;
   std::vector<std::string> save;
 

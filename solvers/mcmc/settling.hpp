@@ -14,15 +14,11 @@ namespace fieldwalk::mcmc {
 /// after each, and ends with the first that is ten autocorrelation times long and shows no trend.
 class Settling {
  public:
-  struct Options {
-    std::uint64_t seed = 0;
-    std::size_t last_step = 0;  ///< Burn-in ends at this step of the run at the latest.
-    bool may_end_early = true;
-    std::vector<std::string> names;  ///< Of the coordinates.
-  };
+  /// `names` are those of the coordinates.
+  Settling(Ensemble& ensemble, std::vector<std::string> names);
 
-  Settling(Ensemble& ensemble, Options options);
-
+  /// Starts afresh with a window of `first_window` steps, to end by step `last_step` of the run.
+  void begin(std::size_t first_window, std::size_t last_step, bool may_end_early);
   /// Takes up to `steps` steps.
   void advance(std::size_t steps);
   bool is_done() const { return is_done_; }
@@ -42,12 +38,15 @@ class Settling {
   analysis::ChainSums empty_sums(std::size_t columns) const;
 
   Ensemble& ensemble_;
-  Options options_;
+  std::vector<std::string> names_;
   struct {
+    std::size_t first_window = 0;
+    std::size_t last_step = 0;
     std::size_t window_steps = 0;
     Cadence cadence;
     double time = 0;
   } now_;
+  bool may_end_early_ = true;
   bool is_done_ = false;
   analysis::ChainSums positions_, densities_;
   std::vector<double> best_densities_;

@@ -9,6 +9,7 @@
 
 namespace fieldwalk::mcmc {
 
+std::map<std::string, analysis::Circle> circles_of(const pdf::Model& model);
 /// Notes in the result which columns are periodic, for `estimates_of`.
 void declare_circles(outputs::ResultFile& result, const pdf::Model& model);
 std::vector<analysis::Estimate> estimates_of(const outputs::ResultReader& result);

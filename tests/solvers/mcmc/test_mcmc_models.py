@@ -17,18 +17,24 @@ def kepler(mean, e):
 # u is in (0, 1), v in (-40, 40), and w in (0.01, 50).
 FUNCTIONS = {
     "exp(v)": lambda u, v, w: np.exp(v),
-    "log(w) + log10(u) + log1p(u) + expm1(u)": lambda u, v, w: np.log(w) + np.log10(u) + np.log1p(u) + np.expm1(u),
+    "log(w) + log10(u) + log1p(u) + expm1(u)": lambda u, v, w: (
+        np.log(w) + np.log10(u) + np.log1p(u) + np.expm1(u)
+    ),
     "sqrt(w) * abs(v) + sign(v) + floor(v) * ceil(w)": lambda u, v, w: (
         np.sqrt(w) * abs(v) + np.sign(v) + np.floor(v) * np.ceil(w)
     ),
-    "min(v, w) + 2 * max(v, u) + hypot(v, w)": lambda u, v, w: np.minimum(v, w) + 2 * np.maximum(v, u) + np.hypot(v, w),
+    "min(v, w) + 2 * max(v, u) + hypot(v, w)": lambda u, v, w: (
+        np.minimum(v, w) + 2 * np.maximum(v, u) + np.hypot(v, w)
+    ),
     "mod(v, w) + mod(w, v)": lambda u, v, w: np.mod(v, w) + np.mod(w, v),
     "sin(v) + 2 * cos(v) + tan(u)": lambda u, v, w: np.sin(v) + 2 * np.cos(v) + np.tan(u),
     "asin(u) + 2 * acos(u) + atan(v) + atan2(v, u - 0.5)": lambda u, v, w: (
         np.arcsin(u) + 2 * np.arccos(u) + np.arctan(v) + np.arctan2(v, u - 0.5)
     ),
     "sinh(u) + 2 * cosh(u) + tanh(v)": lambda u, v, w: np.sinh(u) + 2 * np.cosh(u) + np.tanh(v),
-    "erf(u) + 2 * erfc(u) + lgamma(w)": lambda u, v, w: special.erf(u) + 2 * special.erfc(u) + special.gammaln(w),
+    "erf(u) + 2 * erfc(u) + lgamma(w)": lambda u, v, w: (
+        special.erf(u) + 2 * special.erfc(u) + special.gammaln(w)
+    ),
     "inv_logit(30 * v)": lambda u, v, w: special.expit(30 * v),
     "log_sum_exp(30 * v, w)": lambda u, v, w: np.logaddexp(30 * v, w),
     "log(normal_cdf(v / 2))": lambda u, v, w: special.log_ndtr(v / 2),
@@ -47,7 +53,9 @@ FUNCTIONS = {
     "poisson_lpmf(floor(v), w)": lambda u, v, w: stats.poisson.logpmf(np.floor(v), w),
     "binomial_lpmf(floor(v), 20, u)": lambda u, v, w: stats.binom.logpmf(np.floor(v), 20, u),
     "bernoulli_logit_lpmf(u < 0.5, v)": lambda u, v, w: special.log_expit(np.where(u < 0.5, v, -v)),
-    "neg_binomial_2_lpmf(floor(w), 9 * u, 2.5)": lambda u, v, w: stats.nbinom.logpmf(np.floor(w), 2.5, 2.5 / (2.5 + 9 * u)),
+    "neg_binomial_2_lpmf(floor(w), 9 * u, 2.5)": lambda u, v, w: stats.nbinom.logpmf(
+        np.floor(w), 2.5, 2.5 / (2.5 + 9 * u)
+    ),
 }
 
 
@@ -107,7 +115,7 @@ def test_opencl_c_sees_parameters_data_and_functions(fieldwalk):
         """
         #define first 0
         real log_likelihood(const Parameters* p, const Data* d) {
-          real means[SIZE_y], total = -abs(p->total);
+          real means[SIZE_y], total = -max(abs(p->total), 0);
           for (int i = first; i < d->X_rows; ++i) {
             means[i] = d->X[i * d->X_cols] * p->beta[0] + d->X[i * d->X_cols + 1] * p->beta[1];
           }
@@ -125,13 +133,20 @@ def test_opencl_c_sees_parameters_data_and_functions(fieldwalk):
 
 
 def test_an_error_in_opencl_c_has_its_place(fieldwalk):
-    fieldwalk.write("model.cl", "real log_likelihood(const Parameters* p, const Data* d) {\n  return p->bta[0];\n}\n")
+    fieldwalk.write(
+        "model.cl", "real log_likelihood(const Parameters* p, const Data* d) {\n  return p->bta[0];\n}\n"
+    )
     assert "model.cl:2:13" in fieldwalk.error(REGRESSION + 'source = "model.cl"\n')
 
 
 def test_new_constants_and_data_compile_nothing(fieldwalk):
     cache = fieldwalk.folder / "cache"
-    changes = {"define.noise": 3, "data.X": [[2, 2]] * 4, "data.y": [1, 1, 1, 1], "parameters.shift": "lognormal(1, 1)"}
+    changes = {
+        "define.noise": 3,
+        "data.X": [[2, 2]] * 4,
+        "data.y": [1, 1, 1, 1],
+        "parameters.shift": "lognormal(1, 1)",
+    }
     for values in ({}, changes):
         fieldwalk.run(FORMULA + SHORT, set=values, status=3, env={"FIELDWALK_CACHE": str(cache)})
         assert len(list(cache.iterdir())) == 1
@@ -168,7 +183,9 @@ def test_emcee_and_arviz_read_the_result_and_agree_with_it(fieldwalk):
         backend = emcee.backends.HDFBackend(result.path, read_only=True)
         chain = backend.get_chain(flat=True)
         assert np.mean(backend.accepted / backend.iteration) == pytest.approx(result["acceptance"])
-        for draws, tau, name in zip(chain.T, backend.get_autocorr_time(), ["beta[0]", "beta[1]", "shift"], strict=True):
+        for draws, tau, name in zip(
+            chain.T, backend.get_autocorr_time(), ["beta[0]", "beta[1]", "shift"], strict=True
+        ):
             ours = result["parameters"][name]
             assert ours["tau"] == pytest.approx(thin * tau, rel=tolerance)
             assert [ours["mean"], ours["sd"]] == pytest.approx([draws.mean(), draws.std(ddof=1)])
@@ -190,11 +207,15 @@ def test_a_killed_run_resumes_to_the_same_bits(fieldwalk):
     whole = fieldwalk.kill_and_resume(FORMULA, kills=6)
     assert whole["status"] == "complete"
     fieldwalk.run(FORMULA).assert_same_bits(whole)
-    assert not np.array_equal(fieldwalk.run(FORMULA, set={"seed": 6}).read("/mcmc/chain")[0], whole.read("/mcmc/chain")[0])
+    assert not np.array_equal(
+        fieldwalk.run(FORMULA, set={"seed": 6}).read("/mcmc/chain")[0], whole.read("/mcmc/chain")[0]
+    )
 
 
 def test_the_cap_ends_a_run_as_unconverged_and_resume_lifts_it(fieldwalk):
-    capped = fieldwalk.run(FORMULA, set={"mcmc.ess": 3e5, "mcmc.max_steps": 2000}, status=3)
+    capped = fieldwalk.run(
+        FORMULA, set={"mcmc.ess": 3e5, "mcmc.max_steps": 2000, "mcmc.walkers": 256}, status=3
+    )
     assert capped["steps"] == 2000
     assert "stopped at max_steps = 2000" in capped["warnings"][0]
     resumed = fieldwalk.resume(capped, set={"mcmc.max_steps": 100_000})

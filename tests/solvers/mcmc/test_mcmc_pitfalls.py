@@ -78,12 +78,18 @@ def test_a_true_mode_of_low_density_keeps_its_walkers(fieldwalk):
     parameters = """side = { start = "uniform(-1, 1)", prior = "uniform(-1, 1)" }
         x = { size = 3, start = "normal(0, if(side < 0, 0.01, 10))" }"""
     more = '[derived]\nis_wide = "side > 0"\n[mcmc]\nschedule = [1]\nsteps = 1000\nburn_in = 1000'
-    result = fieldwalk.run(deck(parameters, "sum(normal_lpdf(x, 0, if(side < 0, 0.01, 10)))", more), status=(0, 3))
+    result = fieldwalk.run(
+        deck(parameters, "sum(normal_lpdf(x, 0, if(side < 0, 0.01, 10)))", more), status=(0, 3)
+    )
     assert result["parameters"]["is_wide"]["mean"] == pytest.approx(0.5, abs=0.06)
 
 
 def test_a_short_chain_says_how_many_steps_it_lacks(fieldwalk):
-    result = fieldwalk.run(fieldwalk.example("gaussian_string"), set={"seed": 1, "mcmc.steps": 200}, status=3)
+    result = fieldwalk.run(
+        fieldwalk.example("gaussian_string"),
+        set={"seed": 1, "mcmc.steps": 200, "mcmc.moves.differential": 1},
+        status=3,
+    )
     assert result["status"] == "unconverged"
     assert result["parameters"]["x[4]"]["sd"] == pytest.approx(np.sqrt(30 / 11), rel=0.1)
     more = int(re.search(r"too short.* at least (\d+) more steps", result["warnings"][0])[1])
@@ -120,7 +126,9 @@ def test_a_wrapped_angle_leaves_the_others_exact(fieldwalk, move):
     result = fieldwalk.run(deck(parameters, more=more))
     estimates = result["parameters"]
     assert estimates["x[0]"]["sd"] == pytest.approx(1, rel=0.01)
-    assert abs(estimates["cosine"]["mean"] - special.i1(1.5) / special.i0(1.5)) < 5 * estimates["cosine"]["mcse"]
+    assert (
+        abs(estimates["cosine"]["mean"] - special.i1(1.5) / special.i0(1.5)) < 5 * estimates["cosine"]["mcse"]
+    )
     assert estimates["angle"]["mean"] == pytest.approx(0.2, abs=0.03)
     angles = result.read("/posterior/angle")
     assert angles.min() >= 0 and angles.max() <= 2 * np.pi
@@ -132,7 +140,9 @@ def test_single_precision_sums_ten_million_rows(fieldwalk):
     np.save(fieldwalk.folder / "y.npy", y)
 
     def exact(mu, sigma):
-        return -y.size * (np.log(sigma * np.sqrt(2 * np.pi)) + (y.var() + (y.mean() - mu) ** 2) / (2 * sigma**2))
+        return -y.size * (
+            np.log(sigma * np.sqrt(2 * np.pi)) + (y.var() + (y.mean() - mu) ** 2) / (2 * sigma**2)
+        )
 
     parameters = 'mu = { start = "normal(1, 0.001)" }\nsigma = { start = "normal(2, 0.001)" }'
     more = '[data]\ny = { file = "y.npy" }\n[mcmc]\nwalkers = 32\nburn_in = 0\nsteps = 4\nthin = 1'
@@ -158,3 +168,15 @@ def test_resume_finishes_the_total(fieldwalk):
     resumed = fieldwalk.resume(fieldwalk.run(text), set={"mcmc.steps": 1500})
     assert resumed["steps"] == 1500
     resumed.assert_same_bits(fieldwalk.run(text, set={"mcmc.steps": 1500}))
+
+
+def test_a_wide_start_that_was_not_burnt_in_is_noticed(fieldwalk):
+    text = deck(
+        'x = { size = 2, prior = "normal(0, 30)" }', "-sum(x^2) / 2", "[mcmc]\nburn_in = 0\nsteps = 5000"
+    )
+    assert "lengthen burn_in" in fieldwalk.run(text, status=3)["warnings"][0]
+
+
+def test_an_improper_parameter_cannot_hide_behind_save(fieldwalk):
+    text = deck("a = {}\nb = {}", "-a^2 - log1p(abs(b))", '[mcmc]\nsave = ["a"]')
+    assert "'b'" in fieldwalk.run(text, status=3)["warnings"][-1]

@@ -18,7 +18,9 @@ def test_posteriordb(fieldwalk, shared_data, deck):
     assert result["warnings"] == []
     for name, reference in json.loads((folder / "reference.json").read_text())["parameters"].items():
         ours = result["parameters"][re.sub(r"\[(\d+)\]", lambda index: f"[{int(index[1]) - 1}]", name)]
-        assert abs(ours["mean"] - reference["mean"]) < 4 * np.hypot(ours["mcse"], reference["mcse_mean"]), name
+        assert abs(ours["mean"] - reference["mean"]) < 4 * np.hypot(ours["mcse"], reference["mcse_mean"]), (
+            name
+        )
         assert ours["sd"] == pytest.approx(reference["sd"], rel=0.05), name
         assert ours["ess"] >= 10_000
 
