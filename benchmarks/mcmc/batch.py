@@ -20,7 +20,8 @@ solver = "mcmc"
 seed = 1
 data.file = "lines.npz"
 mcmc.batch = ["y"]
-model.log_likelihood = "sum(normal_lpdf(y, height * exp(-((x - centre) / width)^2 / 2) + level + slope * x, 0.5))"
+define.line = "height * exp(-((x - centre) / width)^2 / 2)"
+model.log_likelihood = "sum(normal_lpdf(y, line + level + slope * x, 0.5))"
 [parameters]
 height = "uniform(1, 10)"
 centre = "uniform(-0.6, 0.6)"

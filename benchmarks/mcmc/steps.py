@@ -188,7 +188,7 @@ def main() -> None:
             if options.times:
                 ours = fieldwalk_time(target, walkers, options.device)
                 print(
-                    f"{target.name:6} {walkers:6} walkers: tau {ours:.1f}, emcee with 64 {reference:.1f}, {ours / reference:.2f}x",
+                    f"{target.name:6} {walkers:6} walkers: tau {ours:.1f}, {ours / reference:.2f}x emcee's",
                     flush=True,
                 )
             else:

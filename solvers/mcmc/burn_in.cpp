@@ -96,7 +96,7 @@ bool BurnIn::begin(Phase phase) {
       ensemble_.set_moves(now_.best, mixture_);
       if (tempering_ == nullptr) return false;
       tempering_->begin(problem_.model.improper_parameter() == nullptr);
-      return begin_legs(24, 2 * mixing_steps(dimension));
+      return begin_legs(24, mixing_steps(dimension));
     default:
       settling_.begin(shortest_window, problem_.burn_in_limit(), !settings.burn_in);
       return has_more_phases && (settings.burn_in || !chooses_moves() || tempering_ != nullptr);
