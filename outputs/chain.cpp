@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 namespace fieldwalk::outputs {
 namespace {
+
+/// The quantity of this name goes to the group in which ArviZ looks for the pointwise log likelihood.
+constexpr std::string_view pointwise_name = "log_likelihood";
 
 std::size_t column_count(const std::vector<Quantity>& quantities) {
   std::size_t columns = 0;
@@ -37,10 +41,11 @@ Dataset declare_columns(ResultFile& result, const ChainLayout& layout, const std
   for (const Quantity& quantity : quantities) {
     shapes[quantity.name] = quantity.shape;
     const bool is_dimension = quantity.name == "chain" || quantity.name == "draw";
-    const std::string name = "/posterior/" + quantity.name + (is_dimension ? "_" : "");
+    const std::string group = quantity.name == pointwise_name ? "/log_likelihood/" : "/posterior/";
+    const std::string name = group + quantity.name + (is_dimension ? "_" : "");
     const std::size_t size = io::element_count(quantity.shape);
     View view{.row_shape = {layout.walkers}, .start = {0, column}, .count = {layout.walkers, size}};
-    std::vector<std::string> scales{"/posterior/draw", "/posterior/chain"};
+    std::vector<std::string> scales{group + "draw", group + "chain"};
     for (const std::size_t length : quantity.shape) {
       scales.push_back(index_scale(result, fmt::format("{}_dim_{}", name, scales.size() - 2), length));
       view.row_shape.push_back(length);
@@ -102,7 +107,12 @@ ChainWriter::ChainWriter(ResultFile& result, ChainLayout layout)
     : result_(&result), layout_(std::move(layout)) {
   const std::size_t walkers = layout_.walkers;
   // netCDF readers want every axis of every dataset named by a scale in the dataset's own group.
-  for (const std::string group : {"/mcmc", "/posterior", "/sample_stats"}) {
+  std::vector<std::string> groups{"/mcmc", "/posterior", "/sample_stats"};
+  for (const auto* quantities : {&layout_.parameters, &layout_.derived}) {
+    if (std::ranges::count(*quantities, pointwise_name, &Quantity::name) > 0)
+      groups.emplace_back("/log_likelihood");
+  }
+  for (const std::string& group : groups) {
     draw_numbers_.push_back(result.stream(group + "/draw", io::Type::Int64, {}, layout_.expected_draws));
     index_scale(result, group + (group == "/mcmc" ? "/walker" : "/chain"), walkers);
   }

@@ -7,12 +7,14 @@
 #include "analysis/chain/autocorrelation.hpp"
 #include "analysis/chain/distribution.hpp"
 #include "analysis/chain/quantiles.hpp"
+#include "frameworks/support/parallel.hpp"
 
 namespace fieldwalk::analysis {
 namespace {
 
 constexpr std::size_t values_in_samples = 1 << 20;
 constexpr std::size_t most_tracked_series = 1 << 16;
+constexpr std::size_t values_for_threads = 1 << 18;
 
 /// Takes about `wanted` of `count` values, by a stride that visits all walkers alike.
 std::size_t sample_stride(std::size_t count, std::size_t wanted, std::size_t walkers) {
@@ -52,12 +54,18 @@ void add_estimates(const Chain& chain, bool are_parameters, std::vector<Estimate
       quantiles.emplace_back(probability, samples[column], chain.draws * walkers);
   }
   for_each_draw(draws, [&](std::span<const double> draw) {
-    for (AutocorrelationTime& time : times) time.add(draw);
-    // A few hundred walkers at a time stay in the cache for all the quantiles.
-    for (std::size_t first = 0; first < draw.size(); first += 256 * columns) {
-      const auto part = draw.subspan(first, std::min(256 * columns, draw.size() - first));
-      for (std::size_t k = 0; k < quantiles.size(); ++k) quantiles[k].add(part.subspan(k / 3), columns);
-    }
+    // Only a large draw repays starting a thread for each column.
+    const std::size_t shares = draw.size() < values_for_threads ? 1 : std::min<std::size_t>(columns, 16);
+    parallel_for(shares, [&](std::size_t share) {
+      const std::size_t begin = share * columns / shares;
+      const std::size_t end = (share + 1) * columns / shares;
+      for (std::size_t column = begin; column < end; ++column) times[column].add(draw);
+      // A few hundred walkers at a time stay in the cache for all the quantiles.
+      for (std::size_t first = 0; first < draw.size(); first += 256 * columns) {
+        const auto part = draw.subspan(first, std::min(256 * columns, draw.size() - first));
+        for (std::size_t k = 3 * begin; k < 3 * end; ++k) quantiles[k].add(part.subspan(k / 3), columns);
+      }
+    });
   });
 
   for (std::size_t column = 0; column < columns; ++column) {

@@ -9,6 +9,7 @@
 namespace fieldwalk {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
+  if (count == 1) return work(0);
   std::atomic<std::size_t> next = 0;
   const auto take_turns = [&] {
     for (std::size_t index = next++; index < count; index = next++) work(index);

@@ -136,14 +136,11 @@ FitResult FitGroup::judge(std::size_t fit, std::size_t draws, std::size_t thin) 
     return io::Array::view({draws, problem_.layout.walkers, columns}, io::Type::Float64, values.data());
   };
   const io::Array nothing({0}, std::vector<double>());
-  const outputs::StoredChain chain{problem_.stored.chain_layout(problem_.layout),
-                                   draws,
-                                   thin,
-                                   view(parameters_[fit], problem_.target.parameter_columns),
-                                   view(derived_[fit], problem_.target.derived_columns),
-                                   nothing,
-                                   nothing};
-  FitResult result{analysis::estimate(chain, circles_of(problem_.model)), thin};
+  const analysis::Chain chain{{problem_.stored.chain_layout(problem_.layout), draws, thin,
+                               view(parameters_[fit], problem_.target.parameter_columns),
+                               view(derived_[fit], problem_.target.derived_columns), nothing, nothing},
+                              circles_of(problem_.model)};
+  FitResult result{analysis::estimate(chain), thin};
   const auto doubt = gravest_doubt(result.estimates, chain, problem_.settings.ess);
   if (doubt) result.doubt = doubt->reason;
   return result;

@@ -232,3 +232,14 @@ def test_host_memory_does_not_grow_with_the_chain(fieldwalk):
 
     peak_kilobytes(1500)
     assert peak_kilobytes(9000) < peak_kilobytes(1500) + 20_000  # The chain grows by 300 MB.
+
+
+def test_arviz_finds_the_pointwise_likelihood(fieldwalk):
+    arviz = pytest.importorskip("arviz")
+    values = {"derived.log_likelihood": "normal_lpdf(y, X @ beta, noise)", "mcmc.walkers": 64, "mcmc.ess": 2000}
+    result = fieldwalk.run(FORMULA, set=values)
+    data = arviz.from_netcdf(result.path)
+    beta = result.read("/posterior/beta")
+    exact = stats.norm.logpdf([1.0, 2.1, 2.4], beta[..., :1] + beta[..., 1:] * [0.5, 1.5, 2], 0.5)
+    np.testing.assert_allclose(data.log_likelihood["log_likelihood"], exact, atol=1e-12)
+    assert arviz.loo(data).n_data_points == 3
