@@ -236,7 +236,11 @@ def test_host_memory_does_not_grow_with_the_chain(fieldwalk):
 
 def test_arviz_finds_the_pointwise_likelihood(fieldwalk):
     arviz = pytest.importorskip("arviz")
-    values = {"derived.log_likelihood": "normal_lpdf(y, X @ beta, noise)", "mcmc.walkers": 64, "mcmc.ess": 2000}
+    values = {
+        "derived.log_likelihood": "normal_lpdf(y, X @ beta, noise)",
+        "mcmc.walkers": 64,
+        "mcmc.ess": 2000,
+    }
     result = fieldwalk.run(FORMULA, set=values)
     data = arviz.from_netcdf(result.path)
     beta = result.read("/posterior/beta")
