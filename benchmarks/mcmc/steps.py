@@ -106,7 +106,8 @@ def jax_step(target: Target, walkers: int, steps: int) -> float:
     jax.config.update("jax_enable_x64", True)
     half, dimension = walkers // 2, len(target.centre)
 
-    def move(key: Any, x: Any, density: Any, others: Any) -> tuple[Any, Any]:
+    def move(key: Any, own: tuple[Any, Any], others: Any) -> tuple[Any, Any]:
+        x, density = own
         u = jax.random.uniform(key, (3, half))
         z = (1 + u[0]) ** 2 / 2
         partner = others[(half * u[1]).astype(jnp.int32)]
@@ -117,8 +118,8 @@ def jax_step(target: Target, walkers: int, steps: int) -> float:
 
     def step(state: Any, key: Any) -> tuple[Any, None]:
         first, second = jax.random.split(key)
-        red = move(first, *state[0], others=state[1][0])
-        return (red, move(second, *state[1], others=red[0])), None
+        red = move(first, state[0], state[1][0])
+        return (red, move(second, state[1], red[0])), None
 
     start = tuple((x, target.log_density(jnp, x)) for x in jnp.split(jnp.asarray(target.start(walkers)), 2))
     keys = jax.random.split(jax.random.key(0), steps)

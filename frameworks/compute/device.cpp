@@ -90,12 +90,13 @@ PinnedMemory Device::allocate_pinned(std::size_t bytes) const {
   PinnedMemory pinned;
   if (bytes == 0) return pinned;
   guarded("pinning host memory", [&] {
-    const cl::Buffer buffer(runtime_->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes);
+    const auto buffer =
+        std::make_shared<cl::Buffer>(runtime_->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes);
     void* start =
-        runtime_->transfer_queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes);
+        runtime_->transfer_queue.enqueueMapBuffer(*buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes);
     pinned.bytes_ = {static_cast<std::byte*>(start), bytes};
     pinned.mapping_ = std::shared_ptr<void>(start, [runtime = runtime_, buffer](void* mapped) {
-      clEnqueueUnmapMemObject(runtime->transfer_queue(), buffer(), mapped, 0, nullptr, nullptr);
+      clEnqueueUnmapMemObject(runtime->transfer_queue(), (*buffer)(), mapped, 0, nullptr, nullptr);
       clFinish(runtime->transfer_queue());
     });
   });

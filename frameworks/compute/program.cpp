@@ -114,7 +114,8 @@ void Kernel::set_floating(unsigned index, double value, bool is_wide) const {
 }
 
 void Kernel::enqueue(const Launch& launch) const {
-  const auto& [items, group] = launch;
+  const auto& items = launch.items;
+  const auto& group = launch.group;
   if (items[0] * items[1] * items[2] == 0) return;
   Runtime& runtime = *handle_->runtime;
   guarded(handle_->name, [&] {

@@ -71,8 +71,8 @@ void throw_device_error(const cl::Error& error, std::string_view subject) {
 
 Runtime::~Runtime() {
   // A driver's threads must not outlive the process's libraries.
-  for (const cl::CommandQueue& queue : {compute_queue, transfer_queue}) {
-    if (queue() != nullptr) clFinish(queue());
+  for (cl_command_queue queue : {compute_queue(), transfer_queue()}) {
+    if (queue != nullptr) clFinish(queue);
   }
 }
 

@@ -54,11 +54,11 @@ std::vector<Expr> gradient(Expr scalar, std::span<const Expr> inputs) {
   }
 
   std::map<Expr, Expr> adjoints{{scalar, graph.literal(1)}};
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if ((*node)->kind == Kind::Operator || !adjoints.contains(*node)) continue;
-    for (std::size_t k = 0; k < (*node)->operands.size(); ++k) {
-      const Expr operand = (*node)->operands[k];
-      const Expr term = active.contains(operand) ? pulled_back(*node, k, adjoints[*node]) : Expr();
+  for (const Expr node : std::vector(nodes.rbegin(), nodes.rend())) {
+    if (node->kind == Kind::Operator || !adjoints.contains(node)) continue;
+    for (std::size_t k = 0; k < node->operands.size(); ++k) {
+      const Expr operand = node->operands[k];
+      const Expr term = active.contains(operand) ? pulled_back(node, k, adjoints[node]) : Expr();
       if (!term) continue;
       const auto [total, is_first] = adjoints.try_emplace(operand, term);
       if (!is_first) total->second = total->second + term;

@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 namespace fieldwalk {
 
 std::string format_bytes(std::size_t bytes) {
   constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB", "EB"};
-  auto size = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; size >= 999.5; size /= 1000) ++unit;
-  return fmt::format("{:.3g} {}", size, units.at(unit));
+  const auto size = static_cast<double>(bytes);
+  // From 999.5 on, three digits would round up to the next unit.
+  const int unit = size < 999.5 ? 0 : 1 + static_cast<int>(std::log10(size / 999.5) / 3);
+  return fmt::format("{:.3g} {}", size / std::pow(1000, unit), units.at(unit));
 }
 
 }  // namespace fieldwalk

@@ -74,7 +74,7 @@ void check_evidence(const Settings& settings, const inputs::Entry& table, const 
 
 }  // namespace
 
-void Settings::Weights::declare(inputs::Keys& keys) {
+void Weights::declare(inputs::Keys& keys) {
   for (std::size_t k = 0; k < values.size(); ++k)
     keys.add(move_names.at(k), values.at(k), "The weight of this move").at_least(0);
 }

@@ -10,15 +10,16 @@
 
 namespace fieldwalk::mcmc {
 
+/// The table `moves`.
+struct Weights {
+  std::array<double, move_names.size()> values{};
+
+  void declare(inputs::Keys& keys);
+};
+
 /// The table [mcmc], with the defaults that follow from the number of parameters filled in.
 struct Settings {
   static Settings read(const inputs::Entry& table, const pdf::Model& model);
-
-  struct Weights {
-    std::array<double, move_names.size()> values{};
-
-    void declare(inputs::Keys& keys);
-  };
 
   std::size_t walkers = 0;
   std::size_t ensembles = 0;
