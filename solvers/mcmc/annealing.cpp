@@ -50,10 +50,9 @@ std::vector<std::size_t> resample(const std::vector<double>& weights, pdf::HostR
   std::vector<std::size_t> extra_copies;
   double ahead = pdf::draw_uniform(random, 0, spacing);
   for (std::size_t w = 0; w < weights.size(); ++w) {
-    int copies = 0;
-    for (ahead -= weights[w]; ahead < 0; ahead += spacing) {
-      if (++copies > 1) extra_copies.push_back(w);
-    }
+    const auto copies = static_cast<std::size_t>(std::max(0.0, std::ceil((weights[w] - ahead) / spacing)));
+    ahead += static_cast<double>(copies) * spacing - weights[w];
+    if (copies > 1) extra_copies.insert(extra_copies.end(), copies - 1, w);
     if (copies == 0) free_places.push_back(w);
   }
   std::ranges::shuffle(free_places, random);
