@@ -77,7 +77,7 @@ kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void step_walkers
   const size_t stream = (get_group_id(0) * OWNERS + item) * LANES;
   Ranlux random;
   if (is_owner) ranlux_load(&random, streams + stream, stream_count);
-  SYNCHRONIZE(STAGE_FENCE);
+  SYNCHRONIZE(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
   size_t record = first_record;
   for (uint half_step = 0; half_step < 2 * max(steps, 1u); ++half_step) {
