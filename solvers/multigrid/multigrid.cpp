@@ -111,7 +111,7 @@ Load Multigrid::remainder(const Load& load) const {
 
 void Multigrid::audit(const Load& load, Course& course) const {
   course.audit = equation_.audit(load);
-  course.floor = epsilon * course.audit.size / course.right_side;
+  course.floor = course.right_side > 0 ? epsilon * course.audit.size / course.right_side : 0;
 }
 
 // A small residual is not enough: a few large rows can dominate |b|. By the maximum principle the sum of |r|

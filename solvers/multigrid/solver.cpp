@@ -114,7 +114,7 @@ class PoissonSolver : public driver::Solver {
   outputs::Status finish() override {
     if (findings_.empty()) {
       write_fields();
-      if (course_.iterations > 0) multigrid_->audit(load_, course_);
+      multigrid_->audit(load_, course_);
       const std::vector<Flux> fluxes = refined_fluxes();
       if (course_.outcome != Outcome::OutOfIterations) multigrid_.reset();  // Makes room for derivatives.
       findings_ =

@@ -179,3 +179,12 @@ def test_electrode_one_cell_thick(fieldwalk, cells, thin):
     result = fieldwalk.run(deck(cells, INSULATED, "source = 1", rest, grid=""))
     assert result["iterations"] <= 25
     assert result["fluxes"]["wire"] == pytest.approx(51 - np.prod(cells), rel=1e-7)
+
+
+def test_one_periodic_cell_along_the_fibres(fieldwalk):
+    """Nothing is left to solve, and the phases conduct in parallel."""
+    k = np.where(balls([32, 32, 1], 3, 0.4), 10.0, 1)
+    rest = '[multigrid]\nhomogenize = "z"\n' + data(fieldwalk, k=k)
+    result = fieldwalk.run(deck([32, 32, 1], 'all = "periodic"', 'conductivity = "k"', rest))
+    assert result["effective_conductivity"] == pytest.approx(k.mean(), rel=1e-12)
+    assert result["residual_floor"] == 0
