@@ -196,15 +196,15 @@ class PoissonSolver : public driver::Solver {
           " balance only to discretisation error; the excess was spread evenly and removed");
   }
 
-  // A flux through a very good conductor is a huge conductance times a difference near the last digit of u.
+  // In a very good conductor, or under a large offset, a flux rests on differences near the last digit of u.
   std::vector<Flux> refined_fluxes() {
     std::vector<Flux> fluxes = readings_->fluxes(load_);
     Flux total;
     for (const Flux& flux : fluxes)
       total = {total.value + std::abs(flux.value), total.rounding + flux.rounding};
     const Medium& medium = assembly_->medium();
-    const bool is_blurred =
-        total.rounding > 1e-8 * total.value && medium.greatest_conductivity > 1e4 * medium.least_conductivity;
+    const bool has_contrast = medium.greatest_conductivity > 1e4 * medium.least_conductivity;
+    const bool is_blurred = total.rounding > (has_contrast ? 1e-8 : 1e-6) * total.value;
     if (!is_blurred || course_.outcome != Outcome::Converged) return fluxes;
     const Load rest = multigrid_->remainder(load_);
     if (multigrid_->solve(rest).outcome != Outcome::Converged) return fluxes;

@@ -188,3 +188,11 @@ def test_one_periodic_cell_along_the_fibres(fieldwalk):
     result = fieldwalk.run(deck([32, 32, 1], 'all = "periodic"', 'conductivity = "k"', rest))
     assert result["effective_conductivity"] == pytest.approx(k.mean(), rel=1e-12)
     assert result["residual_floor"] == 0
+
+
+@pytest.mark.parametrize("conductivity", ["400", "400 + 0 * x"])
+@pytest.mark.parametrize("source", [1e3, 1e6])
+def test_flux_of_a_small_source_under_a_large_offset(fieldwalk, conductivity, source):
+    model = f'conductivity = "{conductivity}"\nsource = {source}'
+    result = fieldwalk.run(deck([64, 64], "all = { value = 300 }", model, grid="upper = 1e-6"))
+    assert list(result["fluxes"].values()) == pytest.approx([-source * 1e-12 / 4] * 4, rel=1e-6, abs=0)
