@@ -40,22 +40,3 @@ kernel void add_wall_flux(Box box, int wall, wide spacing, global const wide* wa
       source[site.index] += wall_values[wall_index(box, site, wall / 2, wall % 2)] / spacing;
   }
 }
-
-// Tallies the sizes of a source's second differences, which bound the error of its sum, and of its values.
-// Differences that would cross a layer of wall fluxes are left out.
-kernel void measure_roughness(Box box, global const wide* source, global Tally* partials) {
-  local Tally scratch[GROUP_SIZE];
-  Tally sum = tally_of(0, 0, 0);
-  FOR_EACH_XYZ(box) {
-    for (int column = x; column < min(x + LANES, box.cells[0]); ++column) {
-      const Site site = site_at(box, column, y, z);
-      global const wide* centre = source + site.index;
-      sum.sums[1] += fabs(*centre);
-      for (int axis = 0; axis < 3; ++axis) {
-        if (site.at[axis] > 1 && site.at[axis] < box.cells[axis] - 2)
-          sum.sums[0] += fabs(centre[-stride_of(box, axis)] - 2 * *centre + centre[stride_of(box, axis)]);
-      }
-    }
-  }
-  leave_tally(sum, scratch, partials, 0);
-}

@@ -2,14 +2,14 @@
 // no links are left, so each such part ends as one node without an anchor, and the hierarchy is its
 // labelling.
 
-// (sum of the field, sum of its size or of ones) over the cells below each node.
-kernel void gather_parts(GRAPH, int first, int end, global const wide* field, int by_size,
+// (sum of the field, sum of |scale|, or of ones if that is null) over the cells below each node.
+kernel void gather_parts(GRAPH, int first, int end, global const wide* field, global const wide* scale,
                          global double2* sums) {
   FOR_EACH_NODE(node, first, end) {
     double2 sum = 0;
     for (int slot = child_starts[node]; slot < child_starts[node + 1]; ++slot) {
       const int child = children[slot];
-      sum += first == 0 ? (double2)(field[child], by_size ? fabs(field[child]) : 1) : sums[child];
+      sum += first == 0 ? (double2)(field[child], scale ? fabs(scale[child]) : 1) : sums[child];
     }
     sums[node] = sum;
   }

@@ -96,6 +96,45 @@ kernel void region_inflow(SOLUTION, global const ushort* labels, int label, glob
   leave_tally(sum, scratch, partials, 0);
 }
 
+// A cell's source without the fluxes through the walls of one axis.
+INLINE wide inner_source(SOLUTION, global const wide* source, Site site, int axis) {
+  wide value = source[site.index];
+  for (int side = 0; side < 2; ++side) {
+    if (faces_wall(box, site, axis, side))
+      value -= face_of(SOLUTION_NAMES, site, axis, side).inflow / terms.spacing[axis];
+  }
+  return value;
+}
+
+// What sampling at a cell's centre may add to the sum of the source, along one axis. The midpoint rule errs
+// by a 24th of the second differences on smooth data, and by up to a quarter at a jump. Beside an insulator,
+// whose surface is known to half a cell, the sources beyond have no say.
+INLINE wide sampling_error(SOLUTION, global const wide* source, Site site, int axis) {
+  if (isinf(resistivity_at(SOLUTION_NAMES, site.index, axis))) return 0;
+  const int last = box.cells[axis] - 1, first = max(min(site.at[axis] - 1, last - 2), 0);
+  wide difference = 0;
+  for (int step = 0; step < 3; ++step) {
+    const int cell = site.index + (min(first + step, last) - site.at[axis]) * stride_of(box, axis);
+    if (isinf(resistivity_at(SOLUTION_NAMES, cell, axis)))
+      return fabs(inner_source(SOLUTION_NAMES, source, site, axis)) / 2;
+    difference += (step == 1 ? -2 : 1) * inner_source(SOLUTION_NAMES, source, site_of(box, cell), axis);
+  }
+  return fabs(difference) / 4;
+}
+
+// The sum of those over the axes, and a share of the source itself.
+kernel void source_errors(SOLUTION, global const wide* source, wide share, global wide* errors) {
+  FOR_EACH_XYZ(box) {
+    for (int column = x; column < min(x + LANES, box.cells[0]); ++column) {
+      const Site site = site_at(box, column, y, z);
+      wide error = share * fabs(source[site.index]);
+      for (int axis = 0; axis < box.dimensions; ++axis)
+        error += sampling_error(SOLUTION_NAMES, source, site, axis);
+      errors[site.index] = error;
+    }
+  }
+}
+
 kernel void gradient(SOLUTION, int axis, global wide* out) {
   FOR_EACH_XYZ(box) {
     for (int column = x; column < min(x + LANES, box.cells[0]); ++column) {

@@ -155,15 +155,4 @@ const Load& Assembly::load_region(std::size_t region) {
   return load_;
 }
 
-// The midpoint rule errs by a 24th of the second differences on smooth data, and by up to a quarter at a
-// jump.
-double Assembly::balance_tolerance() const {
-  const compute::Launch launch = box_.launch(device_.info());
-  const Tallies tallies(device_, program_, launch, 1);
-  program_.kernel("measure_roughness")(launch, box_, load_.source, tallies.partials());
-  const auto [roughness, size, unused] = tallies.read(0)[0].sums;
-  const auto cells = static_cast<double>(std::ranges::max(problem_.grid.cells));
-  return std::min(0.1, (size > 0 ? roughness / size / 4 : 0) + 4 / (cells * cells) + 1e-12);
-}
-
 }  // namespace fieldwalk::multigrid

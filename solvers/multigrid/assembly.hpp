@@ -30,8 +30,6 @@ class Assembly {
   const Load& load();
   /// One region at 1, and nothing else.
   const Load& load_region(std::size_t region);
-  /// The share of its gross source that discretisation may leave unbalanced in the present load.
-  double balance_tolerance() const;
 
   /// Evaluates a formula in the cells with labels up to `highest`; a value that is not finite is refused.
   grid::Statistics evaluate(const poisson::Term& term, grid::Request request,

@@ -67,8 +67,9 @@ class ConjugateGradients : public Iteration {
   }
 
   bool has_floating_parts() const override { return parts_.has_value(); }
-  std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field, double limit) override {
-    return parts_ ? parts_->find_unbalanced(field, limit) : std::nullopt;
+  std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field,
+                                             const compute::Buffer<double>& scale, double limit) override {
+    return parts_ ? parts_->find_unbalanced(field, scale, limit) : std::nullopt;
   }
   void remove_means(const compute::Buffer<double>& field) override {
     if (parts_) parts_->remove_means(field);

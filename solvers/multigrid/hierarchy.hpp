@@ -89,11 +89,12 @@ class Parts {
  public:
   Parts(const compute::Device& device, const Hierarchy& hierarchy);
 
-  std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field, double limit) const;
+  std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field,
+                                             const compute::Buffer<double>& scale, double limit) const;
   void remove_means(const compute::Buffer<double>& field) const;
 
  private:
-  void find_ratios(const compute::Buffer<double>& field, bool by_size) const;
+  void find_ratios(const compute::Buffer<double>& field, const compute::Buffer<double>& scale) const;
 
   compute::DeviceInfo device_;
   const Hierarchy& hierarchy_;

@@ -35,8 +35,9 @@ class Iteration {
   virtual compute::Memory direction() const { return {}; }
 
   virtual bool has_floating_parts() const = 0;
-  /// A cell of a floating part over which |sum of the field| exceeds `limit` times the sum of |field|.
-  virtual std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field, double limit) = 0;
+  /// A cell of a floating part over which |sum of the field| exceeds `limit` times the sum of |scale|.
+  virtual std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field,
+                                                     const compute::Buffer<double>& scale, double limit) = 0;
   /// Makes a field's mean zero on each floating part.
   virtual void remove_means(const compute::Buffer<double>& field) = 0;
 };

@@ -34,8 +34,10 @@ Precision Multigrid::cycle_precision(const Medium& medium) {
   return fits ? Precision::Single : Precision::Double;
 }
 
-std::optional<std::size_t> Multigrid::find_unbalanced(const Load& load, double limit) {
-  return iteration_->has_floating_parts() ? iteration_->find_unbalanced(load.source, limit) : std::nullopt;
+std::optional<std::size_t> Multigrid::find_unbalanced(const Load& load, const compute::Buffer<double>& scale,
+                                                      double limit) {
+  return iteration_->has_floating_parts() ? iteration_->find_unbalanced(load.source, scale, limit)
+                                          : std::nullopt;
 }
 
 Course Multigrid::start(const Load& load) {

@@ -52,8 +52,9 @@ class Multigrid {
   void set_up() { iteration_->set_up(); }
   int levels() const { return iteration_->levels(); }
 
-  /// A cell of a floating part whose net source is more than `limit` times its gross source.
-  std::optional<std::size_t> find_unbalanced(const Load& load, double limit);
+  /// A cell of a floating part whose net source is more than `limit` times its sum of |scale|.
+  std::optional<std::size_t> find_unbalanced(const Load& load, const compute::Buffer<double>& scale,
+                                             double limit);
 
   /// Spreads a counterweight to its net source over each floating part, in `load.source`.
   Course start(const Load& load);

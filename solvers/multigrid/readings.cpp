@@ -1,5 +1,6 @@
 #include "solvers/multigrid/readings.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace fieldwalk::multigrid {
@@ -81,6 +82,14 @@ double Readings::integral(const poisson::Term& integrand, const Load& load) cons
   };
   const grid::Request request = {.fields = {load.u}, .differentiate = differentiate};
   return assembly_.evaluate(integrand, request, removed_label - 1).sum * problem_.grid.cell_volume();
+}
+
+compute::Buffer<double> Readings::source_errors(const Load& load) const {
+  auto errors = device_.allocate<double>(box_.size(), "the source's errors");
+  errors.zero();
+  const auto cells = static_cast<double>(std::ranges::max(problem_.grid.cells));
+  run("source_errors", cell_launch_, load, load.source, 4 / (cells * cells) + 1e-12, errors);
+  return errors;
 }
 
 }  // namespace fieldwalk::multigrid

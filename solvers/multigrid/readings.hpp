@@ -21,6 +21,8 @@ class Readings {
   /// NaN inside a removed cell.
   std::vector<double> probes(const Load& load) const;
   double integral(const poisson::Term& integrand, const Load& load) const;
+  /// A new field: how much discretisation may have added to the source and wall fluxes of each cell.
+  compute::Buffer<double> source_errors(const Load& load) const;
 
  private:
   template <class... Arguments>

@@ -179,18 +179,19 @@ class PoissonSolver : public driver::Solver {
   }
 
   void check_balance() {
-    constexpr double noticeable = 1e-3;
-    const std::optional<std::size_t> suspect = multigrid_->find_unbalanced(load_, 1e-12);
-    if (!suspect) return;
+    constexpr double noticeable = 1e-3, excusable = 0.1;
+    if (!multigrid_->find_unbalanced(load_, load_.source, 1e-12)) return;
     const auto describe = [&](std::size_t cell) {
       return fmt::format(
           "nothing fixes the value in the part of the domain that holds {}, and there the source and the "
           "fluxes",
           problem_.grid.describe_cell(problem_.grid.cell_at(cell)));
     };
-    if (const auto cell = multigrid_->find_unbalanced(load_, assembly_->balance_tolerance()))
-      problem_.source.entry.fail(describe(*cell) + " do not balance, so there is no steady solution");
-    if (const auto cell = multigrid_->find_unbalanced(load_, noticeable))
+    std::optional<std::size_t> refused = multigrid_->find_unbalanced(load_, load_.source, excusable);
+    if (!refused) refused = multigrid_->find_unbalanced(load_, readings_->source_errors(load_), 1);
+    if (refused)
+      problem_.source.entry.fail(describe(*refused) + " do not balance, so there is no steady solution");
+    if (const auto cell = multigrid_->find_unbalanced(load_, load_.source, noticeable))
       problem_.source.entry.warn(
           describe(*cell) +
           " balance only to discretisation error; the excess was spread evenly and removed");

@@ -150,9 +150,11 @@ class UniformCycles : public Iteration {
            });
   }
 
-  std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field, double limit) override {
+  std::optional<std::size_t> find_unbalanced(const compute::Buffer<double>& field,
+                                             const compute::Buffer<double>& scale, double limit) override {
     const std::array sums = shift(field, 0);
-    return std::abs(sums[0]) > limit * sums[1] ? std::optional(0) : std::nullopt;
+    const double size = scale.native() == field.native() ? sums[1] : shift(scale, 0)[1];
+    return std::abs(sums[0]) > limit * size ? std::optional(0) : std::nullopt;
   }
 
   void remove_means(const compute::Buffer<double>& field) override {

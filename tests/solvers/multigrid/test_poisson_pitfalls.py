@@ -196,3 +196,31 @@ def test_flux_of_a_small_source_under_a_large_offset(fieldwalk, conductivity, so
     model = f'conductivity = "{conductivity}"\nsource = {source}'
     result = fieldwalk.run(deck([64, 64], "all = { value = 300 }", model, grid="upper = 1e-6"))
     assert list(result["fluxes"].values()) == pytest.approx([-source * 1e-12 / 4] * 4, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("conductivity", ["1", "1 + 0 * x"])
+@pytest.mark.parametrize(
+    ("cells", "source", "walls"),
+    [
+        ([256, 4], "exp(-y)", 'y_upper = { flux = "exp(-1) - 1" }'),
+        ([200, 4], "0", 'x_lower = { flux = "3 * y^2" }\nx_upper = { flux = -1 }'),
+        ([64, 64], "64 * exp(-64 * x)", "x_lower = { flux = -1 }"),
+    ],
+)
+def test_balanced_but_coarsely_sampled(fieldwalk, cells, source, walls, conductivity):
+    model = f'conductivity = "{conductivity}"\nsource = "{source}"'
+    result = fieldwalk.run(deck(cells, f"{INSULATED}\n{walls}", model))
+    assert "balance only to discretisation error" in result.stdout
+
+
+def test_thin_grid_excuses_no_imbalance_of_constants(fieldwalk):
+    boundary = INSULATED + "\ny_upper = { flux = -0.97 }"
+    assert "do not balance" in fieldwalk.error(deck([200, 4], boundary, "source = 1"))
+
+
+def test_rough_source_excuses_no_imbalance_in_another_part(fieldwalk):
+    boundary = INSULATED + '\nx_lower = { value = 0 }\ny = { flux = "(x > 33) * if(y < 1, 1, -0.85)" }'
+    model = 'conductivity = "x < 32 || x > 33"\nsource = "(x < 32) * sin(pi * x)"'
+    message = fieldwalk.error(deck([64, 64], boundary, model, grid=""))
+    assert "do not balance" in message
+    assert "x = 33.5" in message
