@@ -96,6 +96,27 @@ kernel void region_inflow(SOLUTION, global const ushort* labels, int label, glob
   leave_tally(sum, scratch, partials, 0);
 }
 
+// Lowers found[wall] to the first held cell that touches that wall at another value, and found[6] to the
+// first that so touches another region.
+kernel void find_contacts(SOLUTION, global const ushort* labels, global int* found) {
+  FOR_EACH_XYZ(box) {
+    for (int column = x; column < min(x + LANES, box.cells[0]); ++column) {
+      const Site site = site_at(box, column, y, z);
+      if (labels[site.index] == FREE || labels[site.index] == REMOVED) continue;
+      for (int wall = 0; wall < 2 * box.dimensions; ++wall) {
+        const int axis = wall / 2, side = wall % 2;
+        const bool at_wall = faces_wall(box, site, axis, side);
+        const int next = at_wall ? wall_index(box, site, axis, side) : next_index(box, site, axis, side);
+        const bool touches = at_wall ? wall_resistivity[next] == 0
+                                     : resistivity[next] == 0 && labels[next] != labels[site.index];
+        const wide other = at_wall ? wall_values[next] : u[next];
+        if (touches && fabs(other - u[site.index]) > 1e-12 * fabs(other))
+          atomic_min(found + (at_wall ? wall : 6), site.index);
+      }
+    }
+  }
+}
+
 // A cell's source without the fluxes through the walls of one axis.
 INLINE wide inner_source(SOLUTION, global const wide* source, Site site, int axis) {
   wide value = source[site.index];

@@ -137,6 +137,12 @@ const Load& Assembly::load() {
     if (!problem_.has_wall(face) || wall.value.formula.constant == 0.0) continue;
     const std::size_t cells = problem_.grid.cell_count() / problem_.grid.cells[face / 2];
     evaluate(wall.value, {.out = load_.wall_values, .out_offset = offsets[face], .face = face}, free_label);
+    if (wall.kind == domain::Face::Kind::Value && !problem_.regions.empty()) {
+      // Beside regions the value only serves to find short circuits, so it need not be finite.
+      grid::Request beside_regions = {.out = load_.wall_values, .out_offset = offsets[face], .face = face};
+      beside_regions.mask = {labels_, free_label + 1, removed_label - 1};
+      evaluator_(wall.value.formula, beside_regions);
+    }
     if (wall.kind == domain::Face::Kind::Flux) {
       program_.kernel("add_wall_flux")(node_launch(cells, device_.info()), box_, face,
                                        problem_.grid.spacing[face / 2], load_.wall_values, labels_,

@@ -92,4 +92,18 @@ compute::Buffer<double> Readings::source_errors(const Load& load) const {
   return errors;
 }
 
+std::optional<Contact> Readings::find_contact(const Load& load) const {
+  if (problem_.regions.empty()) return std::nullopt;
+  const auto none = static_cast<std::int32_t>(box_.size());
+  const auto found = device_.upload(std::vector(7, none), "cells' indices");
+  run("find_contacts", cell_launch_, load, assembly_.labels(), found);
+  const std::vector<std::int32_t> cells = found.read();
+  const auto first = std::ranges::min_element(cells);
+  if (*first == none) return std::nullopt;
+  std::uint16_t label = 0;
+  assembly_.labels().read({&label, 1}, *first);
+  const auto face = static_cast<int>(first - cells.begin());
+  return Contact{std::size_t(*first), label - 1U, face < 6 ? std::optional(face) : std::nullopt};
+}
+
 }  // namespace fieldwalk::multigrid

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "solvers/multigrid/assembly.hpp"
@@ -9,6 +10,12 @@ namespace fieldwalk::multigrid {
 struct Flux {
   double value = 0;     ///< Into the domain.
   double rounding = 0;  ///< How much the last digit of u could change it.
+};
+
+/// A held cell that touches something held at another value.
+struct Contact {
+  std::size_t cell, region;
+  std::optional<int> face;  ///< Absent if it touches another region.
 };
 
 /// Fluxes, point values and integrals of a solved load; see kernels/multigrid/readings.cl.
@@ -23,6 +30,7 @@ class Readings {
   double integral(const poisson::Term& integrand, const Load& load) const;
   /// A new field: how much discretisation may have added to the source and wall fluxes of each cell.
   compute::Buffer<double> source_errors(const Load& load) const;
+  std::optional<Contact> find_contact(const Load& load) const;
 
  private:
   template <class... Arguments>

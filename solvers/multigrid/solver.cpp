@@ -50,6 +50,7 @@ class PoissonSolver : public driver::Solver {
     assembly_ = std::make_unique<Assembly>(device, problem_, deck_.seed());
     readings_ = std::make_unique<Readings>(device, problem_, *assembly_);
     load_ = assembly_->load();
+    check_contacts();
     multigrid_ = std::make_unique<Multigrid>(device, assembly_->medium(), job_.settings);
     multigrid_->set_up();
     check_balance();
@@ -176,6 +177,23 @@ class PoissonSolver : public driver::Solver {
       start_stage();
     }
     if (course_.outcome == Outcome::Running) findings_.clear();
+  }
+
+  // Things at one value in the problem itself still differ in a column of the capacitance matrix.
+  void check_contacts() {
+    std::optional<Contact> contact = readings_->find_contact(load_);
+    if (!contact && !problem_.capacitance.empty()) {
+      for (const std::size_t region : problem_.capacitance) {
+        if (!contact) contact = readings_->find_contact(assembly_->load_region(region));
+      }
+      load_ = assembly_->load();
+    }
+    if (!contact) return;
+    problem_.regions[contact->region].where.entry.warn(
+        fmt::format("touches {} at {}, and the two are held at different values; fluxes and capacitances "
+                    "leave out this short circuit",
+                    contact->face ? grid::face_name(*contact->face) : "another region",
+                    problem_.grid.describe_cell(problem_.grid.cell_at(contact->cell))));
   }
 
   void check_balance() {

@@ -224,3 +224,29 @@ def test_rough_source_excuses_no_imbalance_in_another_part(fieldwalk):
     message = fieldwalk.error(deck([64, 64], boundary, model, grid=""))
     assert "do not balance" in message
     assert "x = 33.5" in message
+
+
+@pytest.mark.parametrize(
+    ("wall", "other", "rest", "expected"),
+    [
+        (1, 0, "", "touches another region at x = 3.5, y = 0.5"),
+        (0, 1, "", "touches x_lower at x = 0.5, y = 0.5"),
+        (1, 1, '[multigrid]\ncapacitance = ["b"]', "touches another region at x = 3.5, y = 0.5"),
+        (1, 1, "", None),
+    ],
+)
+def test_short_circuit_is_pointed_out(fieldwalk, wall, other, rest, expected):
+    regions = (
+        f'[regions.a]\nwhere = "x < 4"\nvalue = 1\n[regions.b]\nwhere = "x > 4 && x < 6"\nvalue = {other}\n'
+    )
+    boundary = f"{INSULATED}\nx_lower = {{ value = {wall} }}"
+    messages = fieldwalk.run(deck([10, 10], boundary, rest=regions + rest, grid="")).stdout
+    assert expected in messages if expected else "touches" not in messages
+
+
+def test_region_may_cover_a_singular_wall_value(fieldwalk):
+    boundary = INSULATED + '\nx_lower = { value = "if(y < 4, sqrt(y - 4), 1)" }\nx_upper = { value = 0 }'
+    rest = '[regions.a]\nwhere = "x < 2 && y < 4"\nvalue = 1'
+    singular = fieldwalk.run(deck([10, 10], boundary, rest=rest, grid=""))
+    regular = fieldwalk.run(deck([10, 10], boundary.replace("sqrt(y - 4)", "1"), rest=rest, grid=""))
+    assert singular["fluxes"] == regular["fluxes"]
