@@ -10,7 +10,9 @@ std::vector<double> RecordClock::read(const signal::Timestamps& timestamps, filt
   const double cycle = std::ldexp(1, timestamps.bits);
   for (double& time : times) {
     const double count = timestamps.bits > 0 ? time - cycle * std::floor(time / cycle) : time;
-    if (timestamps.bits > 0 && count < last_count) ++wraps;
+    // A smaller drop is a record out of order, and such a record may also lie just before the last wrap.
+    if (timestamps.bits > 0 && last_count - count > cycle / 2) ++wraps;
+    if (wraps > 0 && count - last_count > 0.999 * cycle) --wraps;
     last_count = count;
     time = (count + wraps * cycle) * timestamps.tick;
   }

@@ -222,3 +222,11 @@ def test_examples_find_pulses_and_fit_their_line(fieldwalk):
     assert line["sigma"]["mean"] == pytest.approx(
         np.hypot(4, 12 * np.sqrt(2 / 100)), abs=4 * line["sigma"]["sd"]
     )
+
+
+def test_a_timestamp_out_of_order_is_no_wrap(fieldwalk):
+    ticks = np.array([100, 200, 199, 300, 2**32 - 5, 2**32 + 3, 2**32 - 1, 2**32 + 9])
+    np.savez(fieldwalk.folder / "a.npz", x=NOISE.reshape(8, -1), t=ticks.astype(np.uint32))
+    trace = {"file": "a.npz", "dataset": "x", "timestamp": {"dataset": "t"}}
+    result = find(fieldwalk, trace=trace, method="largest").result
+    np.testing.assert_array_equal(result.read("/records/timestamp"), ticks)
