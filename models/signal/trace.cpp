@@ -107,6 +107,14 @@ Trace open_raw(const TraceKeys& keys) {
   return trace;
 }
 
+/// How far rounding may have moved a time: half of its last digit, which is at most `coarsest`.
+double rounding_of(double time, io::Type type, double coarsest) {
+  const double stored = std::abs(time) * (type == io::Type::Float32 ? 0x1p-23 : 0x1p-52);
+  double digit = std::pow(10, std::floor(std::log10(coarsest)));
+  while (digit > stored && std::abs(std::remainder(time, digit)) > 1e-3 * digit) digit /= 10;
+  return 0.501 * digit + stored;
+}
+
 /// Takes the start and the period from a column of times, which may be rounded but must not jump.
 void use_times(const io::Array& times, const Entry& entry, Trace& trace) {
   const std::size_t count = trace.samples.shape().back();
@@ -118,17 +126,24 @@ void use_times(const io::Array& times, const Entry& entry, Trace& trace) {
   trace.period = (end - trace.start) / static_cast<double>(count - 1);
   if (!(trace.period > 0)) entry.fail("must increase");
   const double tolerance = std::max(0.4 * trace.period, 1e-5 * (end - trace.start));
+  const auto rounding = [&](double time) { return rounding_of(time, times.type(), 4 * tolerance); };
+  double previous = trace.start - trace.period;
   std::vector<double> block;
   for (std::size_t first = 0; first < count; first += block.size()) {
     block.resize(std::min<std::size_t>(count - first, 1 << 22));
     times.read(first, block);
     for (std::size_t index = first; index < first + block.size(); ++index) {
-      const double even = trace.start + trace.period * static_cast<double>(index);
-      if (std::abs(block[index - first] - even) <= tolerance) continue;
+      const double time = block[index - first];
+      const double slip = std::abs(time - previous - trace.period);
+      const bool jumps = slip > 0.8 * trace.period && slip > rounding(previous) + rounding(time);
+      const double even =
+          jumps ? previous + trace.period : trace.start + trace.period * static_cast<double>(index);
+      previous = time;
+      if (!jumps && std::abs(time - even) <= tolerance) continue;
       entry.fail(fmt::format(
           "is not evenly spaced: sample {} is at {} instead of {:.9g}. Filters need even steps; to "
           "ignore the times, give `period` instead",
-          index, block[index - first], even));
+          index, time, even));
     }
   }
 }

@@ -230,3 +230,22 @@ def test_a_timestamp_out_of_order_is_no_wrap(fieldwalk):
     trace = {"file": "a.npz", "dataset": "x", "timestamp": {"dataset": "t"}}
     result = find(fieldwalk, trace=trace, method="largest").result
     np.testing.assert_array_equal(result.read("/records/timestamp"), ticks)
+
+
+@pytest.mark.parametrize(("period", "lost"), [(1, 30), (1.234567e-9, 2)])
+def test_a_dropout_in_a_long_column_of_times_is_refused(fieldwalk, period, lost):
+    ticks = np.arange(2_000_000)
+    ticks[1_000_000:] += lost
+    np.savez(fieldwalk.folder / "a.npz", x=np.zeros(len(ticks), np.int8), t=period * ticks)
+    deck = deck_for(fieldwalk, trace={"file": "a.npz", "dataset": "x", "time_column": "t"})
+    assert "not evenly spaced: sample 1000000 " in fieldwalk.error(deck)
+
+
+@pytest.mark.parametrize("period", [3.3e-6, 4e-6, 7.1e-6, 1.05e-5])
+def test_times_printed_with_six_digits_are_even(fieldwalk, period):
+    times = [float(f"{time:g}") for time in period * np.arange(400_000)]
+    x = np.zeros(len(times), np.int8)
+    x[390_000] = 1
+    np.savez(fieldwalk.folder / "a.npz", x=x, t=times)
+    found = find(fieldwalk, trace={"file": "a.npz", "dataset": "x", "time_column": "t"})
+    assert found["time"] == pytest.approx([390_000 * period], rel=1e-5)
