@@ -8,6 +8,7 @@
 // peaks::Inspection
 typedef struct {
   double rails[2];
+  double decay_rate;  // 1 / tau, or 0
   int sign;
   int guesses_rails;
   int own_start;  // place in a raw row of the chunk's own first sample
@@ -89,6 +90,19 @@ INLINE bool has_own_rail(const Inspection inspection, __global const RAW* x, int
   return is_rail && (top == bottom || top - bottom >= 16);
 }
 
+// The median of changes 1 to `count`.
+INLINE float median_change(const float* changes, int count) {
+  float median = -INFINITY;
+#pragma unroll
+  for (int k = 1; k < 32; ++k) {
+    int lower = 0;
+#pragma unroll
+    for (int other = 1; other < 32; ++other) lower += (other <= count) & (changes[other] < changes[k]);
+    if (k <= count && 2 * lower < count) median = fmax(median, changes[k]);
+  }
+  return median;
+}
+
 // A shaping filter merges close pulses into one peak. As in a spectrometer's fast channel, the raw trace is
 // read at about 32 places around it: pile-up is a second rise, apart from the first and well above the noise.
 INLINE bool has_second_rise(const Inspection inspection, __global const RAW* x, int place) {
@@ -97,16 +111,26 @@ INLINE bool has_second_rise(const Inspection inspection, __global const RAW* x, 
   const int first = max(place - inspection.rise_reach, 0);
   const int count =
       min(32, (min(place + inspection.rise_reach, inspection.row_length) - first) / spacing) - 1;
+  // A known decay is no change. Undoing it adds a share of the baseline to all changes, which is their
+  // median.
+  const bool decays = inspection.decay_rate > 0;
+  const double remaining = decays ? exp(-spacing * inspection.decay_rate) : 1;
+  const double origin = averaged * (double)x[first];
   float changes[32];
-  float falls = 0;
   double previous = 0;
 #pragma unroll
   for (int k = 0; k < 32; ++k) {
-    double sum = 0;
+    double sum = -origin;
     for (int i = 0; i < averaged && k <= count; ++i) sum += x[first + k * spacing + i];
-    changes[k] = k > 0 && k <= count ? inspection.sign * (sum - previous) : 0;
-    falls += fmax(-changes[k], 0.0f);
+    changes[k] = k > 0 && k <= count ? inspection.sign * (sum - remaining * previous) : 0;
     previous = sum;
+  }
+  const float drift = decays ? median_change(changes, count) : 0;
+  float falls = 0;
+#pragma unroll
+  for (int k = 1; k < 32; ++k) {
+    if (k <= count) changes[k] -= drift;
+    falls += fmax(-changes[k], 0.0f);
   }
   // For noise alone the mean fall is 0.4 sigma. Integers cannot show less than their rounding.
   const float noise = fmax(falls / max(count, 1), RAW_IS_INTEGER ? 0.1f * averaged : 0.0f);

@@ -31,6 +31,7 @@ Reaches reaches_of(const filters::Fusion& fusion, const signal::Search& search) 
     const std::int64_t box = pass.edges[1] - pass.edges[0];
     if (pass.core != Core::None) reaches.filters += pass.reach();
     if (pass.core == Core::PoleZero) reaches.settling += std::min<double>(5 * pass.tau, 1 << 22);
+    reaches.tau = std::max(reaches.tau, pass.tau);
     if (pass.core == Core::RunningBaseline) reaches.running_baseline = box;
     if (pass.core > Core::RunningBaseline) reaches.resolving += pass.edges[2] - pass.edges[0];
     if (pass.core >= Core::Trapezoid) reaches.shapes_steps = true;
@@ -83,6 +84,7 @@ Inspection inspection_of(const signal::TraceFormat& trace, const Reaches& reache
   if (!is_integer(trace.type)) inspection.gap_reach[0] += reaches.settling;
   inspection.running_baseline = reaches.running_baseline;
   if (reaches.shapes_steps) inspection.rise_reach = near - least_margin;
+  if (reaches.tau > 0) inspection.decay_rate = 1 / reaches.tau;
   return inspection;
 }
 

@@ -11,6 +11,7 @@ struct Reaches {
   std::int64_t resolving = 0;         ///< Another pulse this close changes its height.
   std::int64_t settling = 0;          ///< A recursive filter's recovery after a gap.
   std::int64_t running_baseline = 0;  ///< An earlier pulse this close is part of its baseline.
+  double tau = 0;                     ///< The slowest decay that the filters undo.
   bool shapes_steps = false;          ///< The filters expect pulses that rise in one step.
 };
 

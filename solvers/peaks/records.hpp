@@ -101,6 +101,7 @@ struct SearchArea {
 
 struct Inspection {
   signal::Interval rails;
+  double decay_rate;
   std::int32_t sign, guesses_rails, own_start, row_length, clip_reach;
   std::array<std::int32_t, 2> gap_reach;
   std::int32_t rise_reach, running_baseline;

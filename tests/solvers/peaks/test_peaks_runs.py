@@ -249,3 +249,14 @@ def test_times_printed_with_six_digits_are_even(fieldwalk, period):
     np.savez(fieldwalk.folder / "a.npz", x=x, t=times)
     found = find(fieldwalk, trace={"file": "a.npz", "dataset": "x", "time_column": "t"})
     assert found["time"] == pytest.approx([390_000 * period], rel=1e-5)
+
+
+@pytest.mark.parametrize("tau", [50, 200])
+def test_pile_up_is_flagged_when_pulses_decay_within_the_filter(fieldwalk, tau):
+    pairs = [{800: 2000, 800 + gap: second} for gap in [30, 60] for second in [500, 2000]]
+    singles = [{800 + shift: height} for shift in range(8) for height in [150, 2000]]
+    x = 1000 + NOISE.reshape(20, 2000) + [decays(2000, pulses, tau) for pulses in pairs + singles]
+    filters = [{"kind": "baseline", "samples": 300}, {"kind": "pole_zero", "tau": tau}]
+    filters.append({"kind": "trapezoid", "rise": 100, "flat": 30})
+    found = find(fieldwalk, x.astype(np.int16), filters, height=100, prominence=50)
+    assert list(found["flags"]) == [PILEUP] * 4 + [0] * 16
