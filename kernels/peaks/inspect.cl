@@ -3,7 +3,7 @@
 
 #define MARK_BLOCK 256
 // Beside the flags: a sample has the value of a converter's rail.
-#define MarkPowerOfTwo 16
+#define MarkPowerOfTwo 128
 
 // peaks::Inspection
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
   int gap_reach[2];
   int rise_reach;
   int running_baseline;
+  int edge_reach[2];
 } Inspection;
 
 // 2^k - 1 for positive pulses or -2^k for negative ones, with k from 10 to 31.
@@ -186,6 +187,8 @@ __kernel void inspect(const int count, const Rows rows, const Inspection inspect
     const long index = peak.position - (rows.first_record + row) * rows.stride;
     if ((baselines && baselines[row].y != 0) || index < inspection.running_baseline)
       peak.flags |= FlagBaseline;
+    if (index < inspection.edge_reach[0] || index + inspection.edge_reach[1] >= rows.samples)
+      peak.flags |= FlagEdge;
     if (shapes) out_shapes[slot] = shapes[own];
   }
   out_peaks[slot] = peak;

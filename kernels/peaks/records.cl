@@ -48,7 +48,7 @@ typedef struct {
   double width_height;
 } Shape;
 
-enum { FlagPileup = 1, FlagClipped = 2, FlagBaseline = 4, FlagGap = 8 };
+enum { FlagPileup = 1, FlagClipped = 2, FlagBaseline = 4, FlagGap = 8, FlagEdge = 16 };
 
 // The condition that removed a candidate, in the order in which they apply.
 enum {

@@ -3,7 +3,7 @@
 namespace fieldwalk::signal {
 
 const std::vector<std::string>& flag_names() {
-  static const std::vector<std::string> names{"pileup", "clipped", "baseline", "nan"};
+  static const std::vector<std::string> names{"pileup", "clipped", "baseline", "nan", "edge"};
   return names;
 }
 

@@ -18,7 +18,7 @@ struct Interval {
   double upper = std::numeric_limits<double>::infinity();
 };
 
-/// A peak's flags, one bit each in this order: "pileup", "clipped", "baseline", "nan".
+/// A peak's flags, one bit each in this order: "pileup", "clipped", "baseline", "nan", "edge".
 const std::vector<std::string>& flag_names();
 
 /// The samples to search: `records` rows of `samples` each.

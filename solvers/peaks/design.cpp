@@ -32,7 +32,12 @@ Reaches reaches_of(const filters::Fusion& fusion, const signal::Search& search) 
     if (pass.core != Core::None) reaches.filters += pass.reach();
     if (pass.core == Core::PoleZero) reaches.settling += std::min<double>(5 * pass.tau, 1 << 22);
     reaches.tau = std::max(reaches.tau, pass.tau);
-    if (pass.core == Core::RunningBaseline) reaches.running_baseline = box;
+    if (pass.core == Core::RunningBaseline) {
+      reaches.running_baseline = box;
+    } else {
+      reaches.windows[0] -= pass.edges[0];
+      reaches.windows[1] += pass.edges[3] - 1;
+    }
     if (pass.core > Core::RunningBaseline) reaches.resolving += pass.edges[2] - pass.edges[0];
     if (pass.core >= Core::Trapezoid) reaches.shapes_steps = true;
     if (!pass.weights.empty()) {
@@ -83,6 +88,7 @@ Inspection inspection_of(const signal::TraceFormat& trace, const Reaches& reache
   inspection.gap_reach.fill(is_integer(trace.type) ? 0 : reaches.filters + near);
   if (!is_integer(trace.type)) inspection.gap_reach[0] += reaches.settling;
   inspection.running_baseline = reaches.running_baseline;
+  inspection.edge_reach = reaches.windows;
   if (reaches.shapes_steps) inspection.rise_reach = near - least_margin;
   if (reaches.tau > 0) inspection.decay_rate = 1 / reaches.tau;
   return inspection;

@@ -7,12 +7,13 @@ namespace fieldwalk::peaks {
 
 /// How far around a peak the filters let other things disturb it.
 struct Reaches {
-  std::int64_t filters = 0;           ///< All that its value depends on.
-  std::int64_t resolving = 0;         ///< Another pulse this close changes its height.
-  std::int64_t settling = 0;          ///< A recursive filter's recovery after a gap.
-  std::int64_t running_baseline = 0;  ///< An earlier pulse this close is part of its baseline.
-  double tau = 0;                     ///< The slowest decay that the filters undo.
-  bool shapes_steps = false;          ///< The filters expect pulses that rise in one step.
+  std::int64_t filters = 0;               ///< All that its value depends on.
+  std::int64_t resolving = 0;             ///< Another pulse this close changes its height.
+  std::int64_t settling = 0;              ///< A recursive filter's recovery after a gap.
+  std::int64_t running_baseline = 0;      ///< An earlier pulse this close is part of its baseline.
+  std::array<std::int32_t, 2> windows{};  ///< Back and ahead, without a running baseline.
+  double tau = 0;                         ///< The slowest decay that the filters undo.
+  bool shapes_steps = false;              ///< The filters expect pulses that rise in one step.
 };
 
 /// Everything that follows from a search before anything is allocated: passes, chunks and programs.

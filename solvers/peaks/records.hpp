@@ -9,7 +9,7 @@
 /// The structs that kernels/peaks/ shares with the host, member for member.
 namespace fieldwalk::peaks {
 
-enum Flag : std::uint16_t { FlagPileup = 1, FlagClipped = 2, FlagBaseline = 4, FlagGap = 8 };
+enum Flag : std::uint16_t { FlagPileup = 1, FlagClipped = 2, FlagBaseline = 4, FlagGap = 8, FlagEdge = 16 };
 
 /// The condition that removed a candidate, in the order in which they apply.
 enum Fate : std::uint16_t {
@@ -105,6 +105,7 @@ struct Inspection {
   std::int32_t sign, guesses_rails, own_start, row_length, clip_reach;
   std::array<std::int32_t, 2> gap_reach;
   std::int32_t rise_reach, running_baseline;
+  std::array<std::int32_t, 2> edge_reach;
 };
 
 }  // namespace fieldwalk::peaks

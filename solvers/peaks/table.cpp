@@ -68,7 +68,7 @@ Table::Table(const signal::Model& model, const Design& design, outputs::ResultFi
   for (const std::string& name : signal::flag_names()) meanings += (meanings.empty() ? "" : " ") + name;
   result.attribute("/peaks/flags", "flag_meanings", meanings);
   result.attribute("/peaks/flags", "flag_masks",
-                   std::vector<std::int64_t>{FlagPileup, FlagClipped, FlagBaseline, FlagGap});
+                   std::vector<std::int64_t>{FlagPileup, FlagClipped, FlagBaseline, FlagGap, FlagEdge});
   add_shape_columns();
   if (model.spectrum.calibration) add_energy_column(*model.spectrum.calibration);
   edges_ = result.fixed("/spectrum/edges", io::Type::Float64, {model.spectrum.bins + 1});

@@ -14,7 +14,7 @@ class Table {
   /// What the summary needs, kept up as rows are added.
   struct Totals {
     std::int64_t count = 0;
-    std::array<std::int64_t, 4> flagged{};
+    std::array<std::int64_t, 5> flagged{};
     std::int64_t in_spectrum = 0;
   };
 

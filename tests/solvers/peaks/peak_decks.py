@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 from scipy import signal
 
-PILEUP, CLIPPED, BASELINE, NAN = 1, 2, 4, 8
+PILEUP, CLIPPED, BASELINE, NAN, EDGE = 1, 2, 4, 8, 16
 SMALLEST_CHUNK = {"chunk_samples": 1}
 
 

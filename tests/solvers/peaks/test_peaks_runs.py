@@ -6,6 +6,7 @@ import pytest
 from peak_decks import (
     BASELINE,
     CLIPPED,
+    EDGE,
     PILEUP,
     SMALLEST_CHUNK,
     Found,
@@ -260,3 +261,11 @@ def test_pile_up_is_flagged_when_pulses_decay_within_the_filter(fieldwalk, tau):
     filters.append({"kind": "trapezoid", "rise": 100, "flat": 30})
     found = find(fieldwalk, x.astype(np.int16), filters, height=100, prominence=50)
     assert list(found["flags"]) == [PILEUP] * 4 + [0] * 16
+
+
+def test_pulses_at_the_ends_of_a_record_are_flagged_and_can_be_excluded(fieldwalk):
+    x = NOISE[:10_000].reshape(5, 2000) + [decays(2000, {t: 2000}, 1000) for t in [60, 300, 1700, 1900, 1980]]
+    tables = {"spectrum": {"exclude": ["edge"]}}
+    found = find(fieldwalk, x.astype(np.int16), SHAPER, tables=tables, method="largest")
+    assert list(found["flags"] & EDGE) == [EDGE, 0, 0, EDGE, EDGE]
+    assert found.result["flagged"]["edge"] == 3 and found.result["in_spectrum"] == 2
