@@ -48,7 +48,8 @@ class Chain {
   const compute::Buffer<double>& output() const { return stages_.back().output; }
   /// The first baseline's mean and whether it is doubtful, for each record; empty without one.
   compute::Buffer<double> baselines() const;
-  /// NaNs and infinities among the chunks' own raw samples, since the caller last cleared it.
+  /// NaNs and infinities among the chunks' own raw samples or made by formulas, since the caller last cleared
+  /// it.
   const compute::Buffer<std::uint32_t>& gap_count() const { return gap_count_; }
 
   /// What a record's later chunks need from its earlier ones.

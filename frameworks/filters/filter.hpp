@@ -53,6 +53,7 @@ struct Pointwise {
   /// Adds `double NAME(double x, __global const double* numbers)` to a program.
   std::function<void(compute::Source& source, const std::string& name)> define;
   std::vector<double> numbers;
+  bool makes_gaps = false;  ///< It may turn a number into a NaN or an infinity.
 };
 
 using Filter =

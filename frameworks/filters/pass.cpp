@@ -100,6 +100,11 @@ bool Pass::subtracts_baseline() const {
 
 bool Pass::may_have_gaps() const { return !is_integer(input) || !before.empty(); }
 
+bool Pass::makes_gaps() const {
+  return std::ranges::any_of(before, &Pointwise::makes_gaps) ||
+         std::ranges::any_of(after, &Pointwise::makes_gaps);
+}
+
 bool Pass::uses_totals() const {
   return span() > longest_direct_sum && (may_have_gaps() || (has_boxes() && core != Core::DecayTrapezoid));
 }
@@ -155,6 +160,7 @@ compute::Source pass_source(const Pass& pass, const TileShape& tiles) {
       .define("HAS_AFTER", !pass.after.empty())
       .define("MAY_HAVE_GAPS", pass.may_have_gaps())
       .define("COUNTS_GAPS", pass.counts_gaps)
+      .define("MAKES_GAPS", pass.makes_gaps())
       .define("USES_TOTALS", pass.uses_totals())
       .define("STORES", pass.stores);
   std::size_t first_number = 0;

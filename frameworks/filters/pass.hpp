@@ -48,6 +48,7 @@ struct Pass {
   /// Boxes whose weights sum to zero need no baseline, and without it their sums of integers are exact.
   bool subtracts_baseline() const;
   bool may_have_gaps() const;
+  bool makes_gaps() const;
   bool uses_totals() const;
   io::Type sum_type() const;
   int channels() const;

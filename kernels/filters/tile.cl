@@ -187,7 +187,20 @@ INLINE double output(const Pass pass, const Row row, const Tile tile, int j) {
   return after(HAS_BOXES ? tile.values[j] / pass.divisor : tile.values[j], row.numbers);
 }
 
-// Fills the tile with this index, counts the gaps in its input, and stores its outputs.
+// This work-item's share of the tile's own numbers that a formula turns into gaps.
+INLINE uint gaps_made(const Pass pass, const Row row, const Tile tile) {
+  const int last = min(tile.first + 1 + OWN, pass.count_to);
+  uint gaps = 0;
+  for (int place = max(tile.first + 1, pass.count_from) + ITEM; place < last; place += GROUP) {
+    const int j = place - tile.first;
+    if (HAS_BEFORE)
+      gaps += isfinite((double)row.samples[place]) && !isfinite((double)input(row, place, KeepGaps));
+    if (HAS_AFTER) gaps += isfinite((double)tile.values[j]) && !isfinite(output(pass, row, tile, j));
+  }
+  return gaps;
+}
+
+// Fills the tile with this index, counts its gaps, and stores its outputs.
 INLINE void filter(const Pass pass, const Row row, const Tile tile, __global const double* table, int index,
                    __global double* restrict out, __global uint* gap_count) {
   fill(pass, row, tile, table, index);
@@ -205,6 +218,10 @@ INLINE void filter(const Pass pass, const Row row, const Tile tile, __global con
     }
     if (gaps > 0) atomic_add(gap_count, gaps);
   }
+#endif
+#if MAKES_GAPS
+  const uint made = gaps_made(pass, row, tile);
+  if (made > 0) atomic_add(gap_count, made);
 #endif
 #if STORES
   const int first = pass.out_offset + index % pass.tiles * OWN - 1;

@@ -18,6 +18,9 @@ typedef struct {
   int rise_reach;
   int running_baseline;
   int edge_reach[2];
+  int blank_reach[2];
+  int filtered_start;  // as `own_start`, in a filtered row
+  int filtered_length;
 } Inspection;
 
 // 2^k - 1 for positive pulses or -2^k for negative ones, with k from 10 to 31.
@@ -72,6 +75,33 @@ uint marks_near(const Inspection inspection, __global const RAW* x, __global con
     found |= to - from == MARK_BLOCK ? marks[block] : marks_between(inspection, x, from, to);
   }
   return found;
+}
+
+INLINE bool has_blank(__global const double* filtered, int first, int last) {
+  int found = 0;
+  for (int place = first; place < last; ++place) found |= !isfinite(filtered[place]);
+  return found;
+}
+
+// The gaps that a formula makes show only in the filtered trace. Its blocks run through all rows.
+__kernel void mark_blanks(const int count, __global const double* restrict filtered,
+                          __global uchar* restrict blanks) {
+  if (get_global_id(0) >= (count + MARK_BLOCK - 1) / MARK_BLOCK) return;
+  const int first = get_global_id(0) * MARK_BLOCK;
+  blanks[get_global_id(0)] = has_blank(filtered, first, min(first + MARK_BLOCK, count));
+}
+
+INLINE bool is_near_blank(const Inspection inspection, __global const double* filtered,
+                          __global const uchar* blanks, int row, int place) {
+  const int start = row * inspection.filtered_length;
+  const int first = start + max(place - inspection.blank_reach[0], 0);
+  const int last = start + min(place + inspection.blank_reach[1] + 1, inspection.filtered_length);
+  for (int block = first / MARK_BLOCK; block * MARK_BLOCK < last; ++block) {
+    if (blanks[block] &&
+        has_blank(filtered, max(first, block * MARK_BLOCK), min(last, (block + 1) * MARK_BLOCK)))
+      return true;
+  }
+  return false;
 }
 
 // A converter with fewer bits than its type has a rail of its own. It shows as a top of three or more equal
@@ -170,6 +200,7 @@ INLINE uint flags_at(const Inspection inspection, __global const RAW* x, __globa
 // `slots` tells where each survivor goes.
 __kernel void inspect(const int count, const Rows rows, const Inspection inspection, const long distance,
                       __global const RAW* restrict raw, __global const uchar* restrict marks,
+                      __global const double* restrict filtered, __global const uchar* restrict blanks,
                       __global const double2* restrict baselines, __global const Peak* restrict peaks,
                       __global const Shape* restrict shapes, __global const uchar* restrict fates,
                       __global const int* restrict anchors, __global const ulong* restrict slots,
@@ -184,6 +215,9 @@ __kernel void inspect(const int count, const Rows rows, const Inspection inspect
     peak.flags =
         flags_at(inspection, raw + row * inspection.row_length,
                  marks ? marks + row * mark_blocks(inspection) : 0, inspection.own_start + anchors[own]);
+    if (inspection.blank_reach[0] > 0 &&
+        is_near_blank(inspection, filtered, blanks, row, inspection.filtered_start + anchors[own]))
+      peak.flags |= FlagGap;
     const long index = peak.position - (rows.first_record + row) * rows.stride;
     if ((baselines && baselines[row].y != 0) || index < inspection.running_baseline)
       peak.flags |= FlagBaseline;

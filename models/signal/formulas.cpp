@@ -33,7 +33,7 @@ filters::Pointwise pointwise_formula(const formula::Text& text, const inputs::En
     return formula::emit(
         {.name = name, .inputs = parsed->variables, .outputs = {parsed->root}, .is_scalar = true}, pool);
   };
-  filters::Pointwise filter;
+  filters::Pointwise filter{.makes_gaps = true};
   filter.define = [emit](compute::Source& source, const std::string& name) {
     formula::ConstantPool pool;
     source.include("formula/formula.cl").append(emit(name + "_point", pool));

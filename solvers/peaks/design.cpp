@@ -21,7 +21,8 @@ filters::Fusion fuse_search(const signal::TraceFormat& trace, const signal::Sear
   if (search.method == Method::Steps) chain.emplace_back(filters::Steps{search.step_length});
   filters::Fusion fusion = filters::fuse(chain, trace.type, trace.sign);
   filters::Pass& last = fusion.passes.back();
-  last.stores = search.keeps_trace || (search.measures_prominence() && !last.is_plain());
+  last.stores = search.keeps_trace || std::ranges::any_of(fusion.passes, &filters::Pass::makes_gaps) ||
+                (search.measures_prominence() && !last.is_plain());
   return fusion;
 }
 
@@ -31,6 +32,7 @@ Reaches reaches_of(const filters::Fusion& fusion, const signal::Search& search) 
     const std::int64_t box = pass.edges[1] - pass.edges[0];
     if (pass.core != Core::None) reaches.filters += pass.reach();
     if (pass.core == Core::PoleZero) reaches.settling += std::min<double>(5 * pass.tau, 1 << 22);
+    reaches.makes_gaps |= pass.makes_gaps();
     reaches.tau = std::max(reaches.tau, pass.tau);
     if (pass.core == Core::RunningBaseline) {
       reaches.running_baseline = box;
@@ -87,6 +89,10 @@ Inspection inspection_of(const signal::TraceFormat& trace, const Reaches& reache
   inspection.clip_reach = near;
   inspection.gap_reach.fill(is_integer(trace.type) ? 0 : reaches.filters + near);
   if (!is_integer(trace.type)) inspection.gap_reach[0] += reaches.settling;
+  if (reaches.makes_gaps) {
+    inspection.blank_reach.fill(near);
+    inspection.blank_reach[0] += reaches.settling;
+  }
   inspection.running_baseline = reaches.running_baseline;
   inspection.edge_reach = reaches.windows;
   if (reaches.shapes_steps) inspection.rise_reach = near - least_margin;
@@ -102,7 +108,8 @@ filters::Layout layout_of(const compute::DeviceInfo& device, const Design& desig
   // A flat top is found at its right edge, and only one shorter than the window has a prominence.
   const filters::Margins margins{
       std::max(inspection.clip_reach, inspection.gap_reach[0]) + longest_anchor + least_margin,
-      has_window ? 2 * design.conditions.half_window + 2 : 0};
+      std::max(has_window ? 2 * design.conditions.half_window + 2 : 0,
+               design.reaches.makes_gaps ? inspection.blank_reach[0] + longest_anchor + least_margin : 0)};
   if (chunk_samples == 0) {
     // Small enough for the chunks in flight to stay in the host's cache, and large beside a launch's cost.
     const std::int64_t usual =

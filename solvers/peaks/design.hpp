@@ -13,6 +13,7 @@ struct Reaches {
   std::int64_t running_baseline = 0;      ///< An earlier pulse this close is part of its baseline.
   std::array<std::int32_t, 2> windows{};  ///< Back and ahead, without a running baseline.
   double tau = 0;                         ///< The slowest decay that the filters undo.
+  bool makes_gaps = false;                ///< A formula may leave gaps that only the filtered trace shows.
   bool shapes_steps = false;              ///< The filters expect pulses that rise in one step.
 };
 

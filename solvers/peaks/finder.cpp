@@ -22,6 +22,10 @@ std::size_t mark_room(const Design& design) {
              : 0;
 }
 
+std::size_t blank_room(const Design& design) {
+  return design.reaches.makes_gaps ? design.filtered_room() / mark_block + 1 : 0;
+}
+
 template <class T>
 T read_one(const compute::Buffer<T>& buffer, std::size_t index = 0) {
   T value{};
@@ -35,7 +39,8 @@ std::size_t Finder::device_bytes(const Design& design) {
   const std::size_t per_candidate =
       event_bytes + 2 * sizeof(Peak) + (design.search.has_shapes() ? 2 * sizeof(Shape) : 0) + 18;
   return filters::Chain::device_bytes(design.layout) + ShapeMeter::device_bytes(design) +
-         design.capacity * per_candidate + tile_room(design) * (sizeof(Tail) + 24) + mark_room(design);
+         design.capacity * per_candidate + tile_room(design) * (sizeof(Tail) + 24) + mark_room(design) +
+         blank_room(design);
 }
 
 std::int64_t Finder::step_count(const Design& design) {
@@ -62,6 +67,7 @@ Finder::Finder(const compute::Device& device, const Design& design, Lister::Sink
       mark_survivors_(select_program_.kernel("mark_survivors")),
       flag_pairs_(select_program_.kernel("flag_pairs")),
       mark_samples_(inspect_program_.kernel("mark_samples")),
+      mark_blanks_(inspect_program_.kernel("mark_blanks")),
       inspect_(inspect_program_.kernel("inspect")),
       scan_(device),
       lister_(design, std::move(sink)),
@@ -73,6 +79,7 @@ Finder::Finder(const compute::Device& device, const Design& design, Lister::Sink
   earlier_ = device.allocate<std::uint64_t>(2 * tiles + 1, purpose);
   tails_ = device.allocate<Tail>(tiles, purpose);
   marks_ = device.allocate_bytes(mark_room(design), purpose);
+  blanks_ = device.allocate_bytes(blank_room(design), purpose);
   used_ = device.upload<std::uint32_t>({0}, purpose);
   fates_seen_ = device.upload(std::vector<std::uint32_t>(FateCount), purpose);
   tally_ = device.allocate<Tally>(1, purpose);
@@ -122,6 +129,8 @@ void Finder::search(const Chunk& chunk, const compute::Memory& raw) {
   first_own_tile_ = chunk.own.first / own - chunk.stretches.back().tiles.first;
   inspection_.own_start = chunk.own.first - chunk.raw().first;
   inspection_.row_length = chunk.raw().size();
+  inspection_.filtered_start = chunk.own.first - chunk.stretches.back().output.first;
+  inspection_.filtered_length = chunk.stretches.back().output.size();
   if (chunk.part == 0) carried_.tail = {};
 
   trigger(chain_.all_tiles(), false);
@@ -139,6 +148,11 @@ void Finder::search(const Chunk& chunk, const compute::Memory& raw) {
     if (has_marks_) {
       const std::int32_t blocks = (chunk.raw().size() + mark_block - 1) / mark_block * chunk.records;
       mark_samples_(Launch::covering(blocks, candidates_per_group), blocks, inspection_, raw, marks_);
+    }
+    if (design_.reaches.makes_gaps) {
+      const std::int32_t count = inspection_.filtered_length * chunk.records;
+      mark_blanks_(Launch::covering(count / mark_block + 1, candidates_per_group), count, chain_.output(),
+                   blanks_);
     }
     if (meter_) meter_->look_at(chunk, design_.stores_filtered() ? chain_.output() : raw);
     tally.events <= design_.capacity ? refine(tally.events, 0, raw) : refine_in_batches(raw);
@@ -172,8 +186,8 @@ void Finder::refine(std::int32_t count, std::int32_t first_tile, const compute::
   mark_survivors_(launch, count, design_.conditions.distance, fates_, survivors_, fates_seen_);
   scan_(survivors_, count, slots_);
   inspect_(launch, count, rows_, inspection_, design_.conditions.distance, raw,
-           has_marks_ ? marks_ : compute::Memory(), chain_.baselines(), peaks_, shapes_, fates_, anchors_,
-           slots_, out_peaks_, out_shapes_);
+           has_marks_ ? marks_ : compute::Memory(), chain_.output(), blanks_, chain_.baselines(), peaks_,
+           shapes_, fates_, anchors_, slots_, out_peaks_, out_shapes_);
 
   const bool is_final = design_.conditions.distance <= 1;
   if (is_final) flag_pairs_(launch, design_.pair_rules(), count, slots_, out_peaks_, out_shapes_, peaks_);

@@ -65,7 +65,7 @@ class Finder {
   filters::Chain chain_;
   compute::Program select_program_, inspect_program_;
   compute::Kernel trigger_, tally_tiles_, order_events_, find_winners_, drop_losers_, mark_survivors_,
-      flag_pairs_, mark_samples_, inspect_;
+      flag_pairs_, mark_samples_, mark_blanks_, inspect_;
   compute::Scanner scan_;
   std::optional<ShapeMeter> meter_;
   Lister lister_;
@@ -75,7 +75,7 @@ class Finder {
   compute::Buffer<Tally> tally_;
   compute::Buffer<Peak> peaks_, out_peaks_;
   compute::Buffer<Shape> shapes_, out_shapes_;
-  compute::Memory tails_, events_, fates_, wins_, anchors_, marks_;
+  compute::Memory tails_, events_, fates_, wins_, anchors_, marks_, blanks_;
   compute::PinnedMemory host_peaks_, host_shapes_;
 
   Carried carried_;

@@ -105,7 +105,8 @@ struct Inspection {
   std::int32_t sign, guesses_rails, own_start, row_length, clip_reach;
   std::array<std::int32_t, 2> gap_reach;
   std::int32_t rise_reach, running_baseline;
-  std::array<std::int32_t, 2> edge_reach;
+  std::array<std::int32_t, 2> edge_reach, blank_reach;
+  std::int32_t filtered_start, filtered_length;
 };
 
 }  // namespace fieldwalk::peaks

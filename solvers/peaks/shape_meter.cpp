@@ -33,8 +33,10 @@ void ShapeMeter::look_at(const filters::Chunk& chunk, const compute::Memory& fil
   part_ = chunk.part;
   area_.row_start = row.first;
   area_.row_length = row.size();
-  area_.first = stretch.output.first;
-  area_.last = stretch.output.last;
+  // The skyline takes over where the chunk's own samples end.
+  const filters::Range& searched = design_.needs_skyline() ? chunk.own : stretch.output;
+  area_.first = searched.first;
+  area_.last = searched.last;
   build_pyramid(row.size() * chunk.records, area_.levels, false, nodes_);
 }
 

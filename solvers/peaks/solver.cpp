@@ -156,8 +156,10 @@ class PeakSolver : public driver::Solver {
     }
     summary.text += fmt::format("flagged   {}\n", flagged);
     if (finder_->gaps() > 0) {
-      summary.warnings.push_back(fmt::format(
-          "{} samples are NaN or infinite; peaks near them have the flag `nan`.", finder_->gaps()));
+      summary.warnings.push_back(
+          fmt::format("{} samples are NaN or infinite, in the file or after a formula; they may hide peaks, "
+                      "and peaks near them have the flag `nan`.",
+                      finder_->gaps()));
     }
     if (!is_finished_) return summary;
     summary.values["in_spectrum"] = totals.in_spectrum;

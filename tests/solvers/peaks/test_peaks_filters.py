@@ -195,3 +195,20 @@ def test_clean_steps_at_every_place_in_a_tile(fieldwalk):
     found = find(fieldwalk, x, method="steps", length=16, height=0.05)
     np.testing.assert_array_equal(found["index"], starts)
     np.testing.assert_allclose(found["time"], starts - 0.5, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_nans_from_a_formula_are_counted_and_flagged(fieldwalk, place):
+    """Before a window, after one, and at the end of a later pass; some lie at the borders of chunks."""
+    x = np.stack([pulses(seed=1), pulses(seed=2)]).astype(np.int16)
+    x[0, 4060] = x[0, 8131] = x[1, 20_000] = -9000
+    filters = [kind("fir", kernel=[0, 1, 0]), kind("fir", kernel=[0, 1, 0])]
+    filters.insert(place, kind("formula", formula="sqrt(x)"))
+    found = find(fieldwalk, x, filters, prominence=0)
+    assert found.result["nan_samples"] == 3 and "formula" in found.result["warnings"][0]
+    away = np.abs((found["record"] * 30_000 + found["index"])[:, None] - [4060, 8131, 50_000]).min(axis=1)
+    flagged = found["flags"] & NAN > 0
+    assert flagged.any() and flagged[away <= 8].all() and not flagged[away > 12].any()
+    cut = find(fieldwalk, x, filters, prominence=0, **SMALLEST_CHUNK)
+    assert cut.result["nan_samples"] == 3
+    assert_same_table(cut, found)
