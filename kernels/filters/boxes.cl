@@ -80,6 +80,21 @@ INLINE void sum_changes(const Pass pass, const Row row, const Tile tile, Gaps ga
 
 #endif
 
+#if MAY_HAVE_GAPS
+// A NaN spoils a running sum to the tile's end. An over-range value rounds the sum away and then leaves it
+// again, but shows for as long as it is in the first box, so one look in each such length finds it.
+INLINE bool is_spoilt(const Pass pass, const Tile tile) {
+  const int length = pass.edges[1] - pass.edges[0];
+  const int looks = (tile.count - 1) / length + 1;
+  int suspects = IS_SUSPECT(tile.values[tile.count - 1]);
+  ROLLED for (int look = ITEM; look < looks; look += GROUP) suspects |=
+      IS_SUSPECT(tile.values[look * length]);
+  sum_pair all;
+  scan_pairs((sum_pair)((sum_t)suspects), &all, tile.scratch);
+  return all.x > 0;
+}
+#endif
+
 INLINE void fill(const Pass pass, const Row row, const Tile tile, __global const double* table, int index) {
   if (is_inside(row, tile.first - 1 + pass.edges[0], tile.first + tile.count + pass.edges[3])) {
     write_changes(pass, row, tile, KeepGaps, false);
@@ -88,8 +103,7 @@ INLINE void fill(const Pass pass, const Row row, const Tile tile, __global const
   }
   sum_changes(pass, row, tile, KeepGaps);
 #if MAY_HAVE_GAPS
-  // A gap spoils a running sum to the tile's end, so the last value tells whether to go again with care.
-  if (!isfinite(tile.values[tile.count - 1])) {
+  if (is_spoilt(pass, tile)) {
     uint marks[RUNS];
     find_gaps(pass, row, tile, marks);
     write_changes(pass, row, tile, ZeroGaps, true);

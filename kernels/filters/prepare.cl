@@ -10,7 +10,7 @@ __kernel void measure_baselines(ROW_PARAMETERS, const int count) {
   double2 differences = 0;
   for (int i = ITEM; i < count; i += GROUP) {
     const double difference = fabs((double)x[i] - (double)x[max(i - 1, 0)]);
-    if (isfinite((double)x[i])) values += (double2)(x[i], 1);
+    if (!is_gap(x[i])) values += (double2)(x[i], 1);
     if (isfinite(difference)) differences += (double2)(difference, 1);
   }
   scan_doubles(values, &values, scratch);

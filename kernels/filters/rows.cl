@@ -2,6 +2,7 @@
 // its mirror image. A row reaches far enough that mirroring at any other end spoils no output that is used.
 //
 // INPUT is the stored type, SUM the type that the pass computes in, SIGN the polarity.
+#include "filters/gaps.cl"
 
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -48,7 +49,7 @@ typedef struct {
   int length;
 } Row;
 
-// What a sum makes of a gap, which is a NaN or an infinity.
+// What a sum makes of a gap.
 typedef enum { KeepGaps, ZeroGaps, CountGaps } Gaps;
 
 INLINE int total_blocks(int length) { return (length + TOTAL_BLOCK - 1) / TOTAL_BLOCK; }
@@ -69,8 +70,8 @@ INLINE sum_t input(const Row row, int place, Gaps gaps) {
   const sum_t value = SIGN * (sum_t)row.samples[place];
 #endif
 #if MAY_HAVE_GAPS
-  if (gaps == CountGaps) return !isfinite(value);
-  if (gaps == ZeroGaps) return isfinite(value) ? value : 0;
+  if (gaps == CountGaps) return is_gap(value);
+  if (gaps == ZeroGaps) return is_gap(value) ? 0 : value;
 #endif
   return value;
 }

@@ -193,8 +193,7 @@ INLINE uint gaps_made(const Pass pass, const Row row, const Tile tile) {
   uint gaps = 0;
   for (int place = max(tile.first + 1, pass.count_from) + ITEM; place < last; place += GROUP) {
     const int j = place - tile.first;
-    if (HAS_BEFORE)
-      gaps += isfinite((double)row.samples[place]) && !isfinite((double)input(row, place, KeepGaps));
+    if (HAS_BEFORE) gaps += !is_gap(row.samples[place]) && !isfinite((double)input(row, place, KeepGaps));
     if (HAS_AFTER) gaps += isfinite((double)tile.values[j]) && !isfinite(output(pass, row, tile, j));
   }
   return gaps;
@@ -208,13 +207,13 @@ INLINE void filter(const Pass pass, const Row row, const Tile tile, __global con
 #if COUNTS_GAPS
   // A gap in the input shows in the output at its own place, so a tile with none there need not look.
   int has_gaps = 0;
-  FOR_STRIPE(j, tile) has_gaps |= !(fabs(tile.values[j]) < INFINITY);
+  FOR_STRIPE(j, tile) has_gaps |= IS_SUSPECT(tile.values[j]);
   if (has_gaps || HAS_BEFORE) {
     uint gaps = 0;
     const int first = max(tile.first + 1, pass.count_from);
     const int last = min(tile.first + 1 + OWN, pass.count_to);
     for (int place = tile.first + ITEM; place < last; place += GROUP) {
-      gaps += place >= first && !isfinite(row.samples[place]);
+      gaps += place >= first && is_gap(row.samples[place]);
     }
     if (gaps > 0) atomic_add(gap_count, gaps);
   }

@@ -1,4 +1,5 @@
 // Flags from the raw samples around each surviving peak, on its way to the host.
+#include "filters/gaps.cl"
 #include "peaks/records.cl"
 
 #define MARK_BLOCK 256
@@ -40,8 +41,7 @@ INLINE uint marks_between(const Inspection inspection, __global const RAW* x, in
 #endif
   for (int place = first; place < last; ++place) {
     const double value = x[place];
-    const bool is_gap = !RAW_IS_INTEGER && !(fabs(value) < INFINITY);
-    marks |= is_gap                                                            ? FlagGap
+    marks |= !RAW_IS_INTEGER && is_gap(value)                                  ? FlagGap
              : (value <= inspection.rails[0]) | (value >= inspection.rails[1]) ? FlagClipped
                                                                                : 0;
     marks |= is_power_of_two(inspection, x[place]) ? MarkPowerOfTwo : 0;

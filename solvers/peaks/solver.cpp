@@ -157,7 +157,8 @@ class PeakSolver : public driver::Solver {
     summary.text += fmt::format("flagged   {}\n", flagged);
     if (finder_->gaps() > 0) {
       summary.warnings.push_back(
-          fmt::format("{} samples are NaN or infinite, in the file or after a formula; they may hide peaks, "
+          fmt::format("{} samples are NaN, infinite or over-range (9.9e37), in the file or after a formula; "
+                      "they may hide peaks, "
                       "and peaks near them have the flag `nan`.",
                       finder_->gaps()));
     }

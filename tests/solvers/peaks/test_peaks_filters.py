@@ -212,3 +212,15 @@ def test_nans_from_a_formula_are_counted_and_flagged(fieldwalk, place):
     cut = find(fieldwalk, x, filters, prominence=0, **SMALLEST_CHUNK)
     assert cut.result["nan_samples"] == 3
     assert_same_table(cut, found)
+
+
+@pytest.mark.parametrize(("dtype", "value"), [("float64", 9.9e37), ("float32", -9.9e37)])
+def test_an_over_range_sample_hides_no_other_step(fieldwalk, dtype, value):
+    starts = np.arange(500, 20_000, 500)
+    x = 0.5 * np.searchsorted(starts, np.arange(20_000), "right")
+    x += np.random.default_rng(3).normal(0, 0.002, len(x))
+    x[[1250, 9090]] = value
+    found = find(fieldwalk, x.astype(dtype), method="steps", height=0.2)
+    np.testing.assert_array_equal(found["index"], starts)
+    np.testing.assert_allclose(found["height"], 0.5, atol=0.005)
+    assert found.result["nan_samples"] == 2 and list(starts[found["flags"] & NAN > 0]) == [9000]
