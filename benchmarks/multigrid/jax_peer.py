@@ -7,7 +7,7 @@ import json
 import statistics
 import sys
 import time
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +15,7 @@ import jax.numpy as jnp
 jax.config.update("jax_enable_x64", True)
 
 CHEBYSHEV_WEIGHTS = (0.5695, 1.7319)
-Field = jax.Array
+Field: TypeAlias = jax.Array
 
 
 def defect(u: Field, f: Field, h: float) -> Field:
