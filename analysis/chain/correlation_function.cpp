@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/chain/autocorrelation.hpp"
+#include "frameworks/support/rounding.hpp"
 
 namespace fieldwalk::analysis {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 constexpr std::size_t most_lags = 256;
 constexpr std::size_t coarsening = 16;
 constexpr std::size_t most_series = 8192;
-
-std::size_t round_up(std::size_t count, std::size_t step) { return (count + step - 1) / step * step; }
 
 /// The lag products of some neighbouring series, from rows that arrive one by one. It mirrors
 /// kernels/analysis/lag_products.cl.

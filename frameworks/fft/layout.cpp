@@ -6,14 +6,14 @@
 #include <numbers>
 #include <numeric>
 
+#include "frameworks/support/rounding.hpp"
+
 namespace fieldwalk::fft {
 namespace {
 
 constexpr std::array<std::size_t, 16> butterflies = {20, 19, 17, 16, 15, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3};
 
 bool is_prime(std::size_t radix) { return radix <= 5 ? radix != 4 : std::gcd(radix, 30) == 1; }
-
-std::size_t round_up(std::size_t count, std::size_t unit) { return (count + unit - 1) / unit * unit; }
 
 std::size_t chosen(std::size_t given, std::size_t otherwise) { return given != 0 ? given : otherwise; }
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <bit>
 
+#include "frameworks/support/rounding.hpp"
+
 namespace fieldwalk::mcmc {
 namespace {
 
 constexpr std::size_t most_per_group = 256;
 constexpr std::size_t longest_grouping = 256;
 constexpr std::size_t steps_per_swap = 4;
-
-std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
 void set_group_size(Layout& layout, std::size_t wanted) {
   const std::size_t least_ensemble = layout.walkers / layout.ensembles;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "frameworks/support/rounding.hpp"
+
 namespace fieldwalk::multigrid {
 namespace {
-
-std::size_t divide_up(std::size_t count, std::size_t divisor) { return (count + divisor - 1) / divisor; }
 
 // Sixteen bytes of float32 per load on a GPU.
 int lanes_of(const compute::DeviceInfo& device) { return device.is_gpu ? 4 : 8; }
